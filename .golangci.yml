@@ -1,0 +1,62 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # The handlers are described in api/openapi.yaml.
+      - {path: ^internal/api/, linters: [revive], text: 'exported method API\.'}
+      # Postgres is a name.
+      - {linters: [staticcheck], text: ST1005, source: '"Postgres '}
+  settings:
+    forbidigo:
+      forbid:
+        - {pattern: '\.Skip(f|Now)?$', msg: a test that cannot run must fail}
+    misspell:
+      ignore-rules: [cancelled]
+
+    # Imports point down only. Each floor lists all that it may import of ours; docs/development.md has the map.
+    depguard:
+      rules:
+        ground:
+          list-mode: lax
+          files:
+            - '**/internal/{problem,text,ids,strictjson,batch,db,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+          allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
+                  anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
+          deny:
+            - {pkg: anlyond, desc: the ground imports only the ground}
+        providers:
+          list-mode: lax
+          files: ['**/internal/adapters/**', '!$test']
+          allow: [anlyond/internal/adapters$, anlyond/internal/egress, anlyond/internal/problem, anlyond/internal/text, anlyond/internal/strictjson]
+          deny:
+            - {pkg: anlyond, desc: an adapter knows nothing of storage or the lifecycle}
+            - {pkg: github.com/jackc, desc: an adapter never touches the database}
+        nouns:
+          files: ['**/internal/{actions,approvals,limits,receipts,vault}/**']
+          deny:
+            - {pkg: anlyond/internal/invocations, desc: the lifecycle calls the nouns and not the reverse}
+        below-the-doors:
+          files: ['**/internal/{actions,approvals,limits,receipts,vault,invocations}/**']
+          deny:
+            - {pkg: anlyond/internal/api, desc: only doors know the wire}
+            - {pkg: anlyond/internal/console, desc: imports point down}
+            - {pkg: anlyond/internal/server, desc: imports point down}
+            - {pkg: anlyond/internal/cli, desc: imports point down}
+            - {pkg: anlyond/internal/adapters/, desc: only the wiring names a provider}
+            - {pkg: net/http, desc: only egress calls out}
+        doors:
+          files: ['**/internal/{api,console}/**']
+          deny:
+            - {pkg: anlyond/internal/server, desc: imports point down}
+            - {pkg: anlyond/internal/cli, desc: imports point down}
+            - {pkg: anlyond/internal/egress, desc: a door calls no provider}
+
+formatters:
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]

@@ -1,0 +1,1102 @@
+openapi: 3.0.3
+info:
+  title: anlyond
+  version: '2'
+  description: |
+    The API that the `anlyon` SDK speaks. A key belongs to one environment, which scopes every call.
+
+    A body is one JSON object in UTF-8, of at most 1 MiB and 32 levels; an empty body counts as `{}`.
+    A repeated key, an unknown field and the character U+0000 are refused. A null counts as absent
+    unless a field says otherwise. Times are UTC, with milliseconds. Add `?pretty` to indent an answer.
+servers:
+  - url: /api/v2
+security:
+  - apiKey: []
+
+paths:
+  /auth/identity:
+    get:
+      operationId: getIdentity
+      tags: [Environment]
+      summary: Describe the calling key
+      description: Any key may call this.
+      responses:
+        '200':
+          description: The key.
+          content: {application/json: {schema: {$ref: '#/components/schemas/IdentityAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /environment:
+    get:
+      operationId: getEnvironment
+      tags: [Environment]
+      summary: Describe the key's environment
+      description: Any key may call this.
+      responses:
+        '200':
+          description: The environment.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EnvironmentAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /environment/halt:
+    post:
+      operationId: halt
+      tags: [Environment]
+      summary: Stop all sends
+      description: |
+        New invocations get 409 `ENVIRONMENT_HALTED`. Approved and queued ones wait for the resume.
+        Needs `environments:halt`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/HaltRequest'}}}
+      responses:
+        '200':
+          description: The halted environment.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EnvironmentAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /environment/resume:
+    post:
+      operationId: resume
+      tags: [Environment]
+      summary: End a halt and release what it held
+      description: Needs `environments:halt`.
+      responses:
+        '200':
+          description: The running environment.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EnvironmentAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /secrets:
+    get:
+      operationId: listSecrets
+      tags: [Secrets]
+      summary: List secrets
+      description: Needs `secrets:read`.
+      responses:
+        '200':
+          description: The secrets by name, without their values.
+          content: {application/json: {schema: {$ref: '#/components/schemas/SecretList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /secrets/{name}:
+    put:
+      operationId: putSecret
+      tags: [Secrets]
+      summary: Store a secret
+      description: Needs `secrets:write`.
+      parameters:
+        - $ref: '#/components/parameters/Name'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/SecretPut'}}}
+      responses:
+        '200':
+          description: The secret, without its value.
+          content: {application/json: {schema: {$ref: '#/components/schemas/SecretAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    get:
+      operationId: getSecret
+      tags: [Secrets]
+      summary: Describe a secret
+      description: Needs `secrets:read`.
+      parameters:
+        - $ref: '#/components/parameters/Name'
+      responses:
+        '200':
+          description: The secret, without its value.
+          content: {application/json: {schema: {$ref: '#/components/schemas/SecretAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: deleteSecret
+      tags: [Secrets]
+      summary: Delete a secret
+      description: Needs `secrets:write`.
+      parameters:
+        - $ref: '#/components/parameters/Name'
+      responses:
+        '200':
+          description: It is gone.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Deleted'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions:
+    post:
+      operationId: createAction
+      tags: [Actions]
+      summary: Define an action
+      description: |
+        `name` and `adapter` are required.
+        Needs `actions:write` and `secrets:read`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/ActionEdit'}}}
+      responses:
+        '201':
+          description: The action.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/ActionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    get:
+      operationId: listActions
+      tags: [Actions]
+      summary: List actions
+      description: Needs `actions:read`.
+      responses:
+        '200':
+          description: The actions, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ActionList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/{ref}:
+    get:
+      operationId: getAction
+      tags: [Actions]
+      summary: Get an action
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+      responses:
+        '200':
+          description: The action.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ActionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    patch:
+      operationId: updateAction
+      tags: [Actions]
+      summary: Edit an action
+      description: |
+        A change to anything but `description` and `enabled` also needs `actions:govern`.
+        Needs `actions:write`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/ActionEdit'}}}
+      responses:
+        '200':
+          description: The action.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/ActionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: deleteAction
+      tags: [Actions]
+      summary: Delete an action
+      description: |
+        If it requires approval, this also needs `actions:govern`.
+        Needs `actions:write`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: Its name is free, and its history stays.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/Deleted'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/{ref}/versions:
+    get:
+      operationId: listActionVersions
+      tags: [Actions]
+      summary: List an action's versions
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+      responses:
+        '200':
+          description: The versions, oldest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ActionVersionList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/{ref}/invoke:
+    post:
+      operationId: invoke
+      tags: [Invocations]
+      summary: Ask for an action to be done
+      description: |
+        Waits up to 20 s for the grade, and then answers with the status `running`.
+        A repeat answers at once with the first invocation as it is now.
+        Needs `actions:invoke`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/InvokeRequest'}}}
+      responses:
+        '200':
+          description: The receipt. A denial, a refusal and a provider's error are receipts too.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        '202':
+          description: It waits for approval.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/{ref}/invocations:
+    get:
+      operationId: listActionInvocations
+      tags: [Invocations]
+      summary: List an action's invocations
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/InvocationStatus'}}
+        - $ref: '#/components/parameters/PageSize'
+        - $ref: '#/components/parameters/Offset'
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/invocations:
+    get:
+      operationId: listInvocations
+      tags: [Invocations]
+      summary: List invocations
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/ActionFilter'
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/InvocationStatus'}}
+        - $ref: '#/components/parameters/PageSize'
+        - $ref: '#/components/parameters/Offset'
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/invocations/{id}:
+    get:
+      operationId: getInvocation
+      tags: [Invocations]
+      summary: Get an invocation
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The invocation.
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/effects:
+    get:
+      operationId: listEffects
+      tags: [Invocations]
+      summary: List effects
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/ActionFilter'
+        - {name: stage, in: query, schema: {$ref: '#/components/schemas/Stage'}}
+        - {name: outcome, in: query, schema: {$ref: '#/components/schemas/Outcome'}}
+        - {name: grade, in: query, schema: {$ref: '#/components/schemas/Grade'}}
+        - {name: unresolved, in: query, description: Keep only those in doubt., schema: {type: boolean}}
+        - $ref: '#/components/parameters/PageSize'
+        - $ref: '#/components/parameters/Offset'
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/effects/{id}:
+    get:
+      operationId: getEffect
+      tags: [Invocations]
+      summary: Get an effect with its evidence
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The effect.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approvals:
+    get:
+      operationId: listApprovals
+      tags: [Approvals]
+      summary: List approvals
+      description: Needs `approvals:read`.
+      parameters:
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/ApprovalStatus'}}
+        - {name: decisionOrigin, in: query, schema: {$ref: '#/components/schemas/OriginFilter'}}
+        - $ref: '#/components/parameters/PageSize'
+        - $ref: '#/components/parameters/Offset'
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ApprovalPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approvals/{id}:
+    get:
+      operationId: getApproval
+      tags: [Approvals]
+      summary: Get an approval, or wait for its decision
+      description: Needs `approvals:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - {name: waitSeconds, in: query, description: Clamped to 0 to 55., schema: {type: integer}}
+      responses:
+        '200':
+          description: The approval, still pending if the wait ran out.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ApprovalAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approvals/{id}/approve:
+    post:
+      operationId: approve
+      tags: [Approvals]
+      summary: Approve a request and send it
+      description: |
+        Waits up to 20 s for the grade. The key that asked, and any key of the same owner, gets 403.
+        Needs `approvals:decide`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Ballot'}}}
+      responses:
+        '200':
+          description: The decision and the receipt.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/DecisionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approvals/{id}/deny:
+    post:
+      operationId: deny
+      tags: [Approvals]
+      summary: Deny a request
+      description: |
+        The note reaches the model in the invocation's `guidance`.
+        Needs `approvals:decide`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Ballot'}}}
+      responses:
+        '200':
+          description: The decision and the receipt.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/DecisionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /impact-limits:
+    post:
+      operationId: createLimit
+      tags: [Limits]
+      summary: Create a limit
+      description: Needs `impact-limits:write`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/LimitCreate'}}}
+      responses:
+        '201':
+          description: The limit.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    get:
+      operationId: listLimits
+      tags: [Limits]
+      summary: List limits
+      description: Needs `impact-limits:read`.
+      parameters:
+        - {name: includeArchived, in: query, schema: {type: boolean}}
+      responses:
+        '200':
+          description: The limits, oldest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /impact-limits/{id}:
+    get:
+      operationId: getLimit
+      tags: [Limits]
+      summary: Get a limit and its use
+      description: Needs `impact-limits:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - {name: subject, in: query, description: Whose use of a limit with `per` to show., schema: {type: string}}
+      responses:
+        '200':
+          description: The limit.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    patch:
+      operationId: updateLimit
+      tags: [Limits]
+      summary: Rename a limit or change its amount
+      description: Needs `impact-limits:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/LimitUpdate'}}}
+      responses:
+        '200':
+          description: The limit.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: archiveLimit
+      tags: [Limits]
+      summary: Archive a limit
+      description: Needs `impact-limits:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The archived limit.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+components:
+  securitySchemes:
+    apiKey: {type: http, scheme: bearer}
+
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    Ref: {name: ref, in: path, required: true, description: An action's name or id., schema: {type: string}}
+    Name: {name: name, in: path, required: true, schema: {type: string, pattern: '^[A-Z0-9_]{1,100}$'}}
+    ActionFilter: {name: action, in: query, description: An action's name or id., schema: {type: string}}
+    PageSize: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+    Offset: {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 1000000000, default: 0}}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: |
+        Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+        Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+      schema: {type: string, minLength: 1, maxLength: 255}
+
+  headers:
+    Replay:
+      description: Present on a repeat; `current-state` on invoke and `true` elsewhere.
+      schema: {type: string}
+
+  responses:
+    Failed:
+      description: A problem. A 503 carries `Retry-After`.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Failure'}}}
+
+  schemas:
+    Failure:
+      type: object
+      required: [success, error, requestId]
+      properties:
+        success: {type: boolean}
+        error: {$ref: '#/components/schemas/Problem'}
+        requestId: {type: string}
+    Problem:
+      type: object
+      required: [code, message, details, fix]
+      properties:
+        code: {type: string, example: VALIDATION_ERROR}
+        message: {type: string, description: 'The cause, and then the fix.'}
+        details: {type: object, description: '`field` names the input at fault.'}
+        fix: {$ref: '#/components/schemas/Fix'}
+    Fix:
+      type: object
+      required: [summary]
+      properties:
+        summary: {type: string}
+    Document:
+      description: A JSON object whose numbers keep their digits.
+      type: object
+      x-go-type: jsontext.Value
+      x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+      x-go-type-skip-optional-pointer: true
+    OptionalDocument:
+      type: object
+      nullable: true
+      x-go-type: jsontext.Value
+      x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+      x-go-type-skip-optional-pointer: true
+    Pagination:
+      type: object
+      required: [total, page, limit, totalPages, hasMore]
+      properties:
+        total: {type: integer}
+        page: {type: integer}
+        limit: {type: integer}
+        totalPages: {type: integer}
+        hasMore: {type: boolean}
+    Deletion:
+      type: object
+      required: [deleted]
+      properties:
+        deleted: {type: boolean}
+    Actor:
+      type: object
+      required: [type, id, displayName]
+      properties:
+        type: {type: string, description: '`api_key` or `system`.'}
+        id: {type: string, nullable: true}
+        displayName: {type: string, nullable: true}
+
+    Identity:
+      type: object
+      required: [credentialType, apiKeyId, workspaceId, environmentId, scopes, expiresAt, role]
+      properties:
+        credentialType: {type: string, example: api_key}
+        apiKeyId: {type: string, format: uuid}
+        workspaceId: {type: string, format: uuid}
+        environmentId: {type: string, format: uuid}
+        scopes: {type: array, items: {type: string}}
+        expiresAt: {type: string, format: date-time, nullable: true}
+        role: {type: string, nullable: true, description: Null for a key.}
+    Environment:
+      type: object
+      required: [id, name, slug, kind, isDefault, isProtected, halted, haltedAt, haltedReason, createdAt, updatedAt]
+      properties:
+        id: {type: string, format: uuid}
+        name: {type: string}
+        slug: {type: string}
+        kind: {type: string, enum: [development, staging, production]}
+        isDefault: {type: boolean}
+        isProtected: {type: boolean, description: Always false. No call needs `confirmProtected`.}
+        halted: {type: boolean}
+        haltedAt: {type: string, format: date-time, nullable: true}
+        haltedReason: {type: string, nullable: true}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    HaltRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: {type: string, maxLength: 500}
+
+    SecretPut:
+      type: object
+      description: A field that is left out keeps what is stored.
+      additionalProperties: false
+      required: [value]
+      properties:
+        value: {type: string, minLength: 1, maxLength: 8192}
+        description: {type: string, maxLength: 500}
+        allowedHosts:
+          description: Required for a new secret, and never null. `.example.com` covers subdomains only.
+          type: array
+          items: {type: string, maxLength: 253}
+          minItems: 1
+          maxItems: 20
+          x-go-type: NullableStrings
+          x-go-type-skip-optional-pointer: true
+        allowedPlacements:
+          description: Any of `header`, `url` and `body`. Null, empty, or left out of a new secret, it is `header` alone.
+          type: array
+          nullable: true
+          items: {type: string}
+          x-go-type: NullableStrings
+          x-go-type-skip-optional-pointer: true
+    Secret:
+      type: object
+      required: [id, name, description, allowedHosts, allowedPlacements, kind, connection, integrationId, health, external, lastUsedAt, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        description: {type: string, nullable: true}
+        allowedHosts: {type: array, items: {type: string}}
+        allowedPlacements: {type: array, items: {type: string}}
+        kind: {type: string, example: static}
+        connection: {$ref: '#/components/schemas/OptionalDocument'}
+        integrationId: {type: string, nullable: true}
+        health: {$ref: '#/components/schemas/OptionalDocument'}
+        external: {$ref: '#/components/schemas/OptionalDocument'}
+        lastUsedAt: {type: string, format: date-time, nullable: true, description: To within a minute.}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+
+    Adapter:
+      type: object
+      additionalProperties: false
+      required: [type, config, credentialSecret]
+      properties:
+        type: {type: string, example: resend.email_send}
+        config: {$ref: '#/components/schemas/Document'}
+        credentialSecret: {type: string, pattern: '^[A-Z0-9_]{1,100}$'}
+    ActionEdit:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string, pattern: '^[A-Za-z0-9_-]{1,100}$'}
+        description: {type: string, maxLength: 1000, description: An empty one removes it.}
+        adapter: {$ref: '#/components/schemas/Adapter'}
+        requiresApproval: {type: boolean, description: False for a new action.}
+        approvalExpiresInSeconds: {type: integer, minimum: 1, maximum: 2592000, description: 86400 for a new action.}
+        enabled: {type: boolean, description: True for a new action.}
+    Definition:
+      description: How an action sends and is reviewed. The adapter fixes `method`, `urlTemplate` and `inputSchema`.
+      type: object
+      required: [adapter, requiresApproval, approvalExpiresInSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, impact, verify]
+      properties:
+        adapter: {$ref: '#/components/schemas/Adapter'}
+        requiresApproval: {type: boolean}
+        approvalExpiresInSeconds: {type: integer}
+        method: {type: string}
+        urlTemplate: {type: string}
+        headers: {type: object, additionalProperties: {type: string}}
+        bodyTemplate: {$ref: '#/components/schemas/OptionalDocument'}
+        inputSchema: {$ref: '#/components/schemas/Document'}
+        secrets: {type: array, items: {type: string}}
+        governed: {type: boolean}
+        impact: {$ref: '#/components/schemas/OptionalDocument'}
+        verify: {$ref: '#/components/schemas/OptionalDocument'}
+    Action:
+      allOf:
+        - $ref: '#/components/schemas/Definition'
+        - type: object
+          required: [id, name, description, enabled, currentVersionId, environmentId, createdAt, updatedAt]
+          properties:
+            id: {type: string}
+            name: {type: string}
+            description: {type: string, nullable: true}
+            enabled: {type: boolean}
+            currentVersionId: {type: string}
+            environmentId: {type: string, format: uuid}
+            createdAt: {type: string, format: date-time}
+            updatedAt: {type: string, format: date-time}
+    ActionVersion:
+      allOf:
+        - $ref: '#/components/schemas/Definition'
+        - type: object
+          required: [id, version, current, createdAt]
+          properties:
+            id: {type: string}
+            version: {type: integer}
+            current: {type: boolean}
+            createdAt: {type: string, format: date-time}
+
+    InvokeRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        input: {$ref: '#/components/schemas/Document'}
+        operationKey:
+          description: Names the effect, which happens at most once in the environment. Any printable text.
+          type: string
+          minLength: 1
+          maxLength: 200
+        context: {$ref: '#/components/schemas/OptionalDocument'}
+        runId: {type: string, description: Accepted and not kept.}
+        parentSpanId: {type: string, description: Accepted and not kept.}
+    InvocationStatus: {type: string, enum: [pending_approval, running, succeeded, failed, unknown, denied, expired]}
+    Stage: {type: string, enum: [awaiting_approval, ready, dispatching, reconciling, settled, rejected]}
+    Outcome: {type: string, enum: [not_dispatched, pending, succeeded, failed, unknown]}
+    Grade: {type: string, enum: [pending, confirmed, acknowledged, unknown, failed, refused, denied]}
+    Invocation:
+      type: object
+      required: [id, actionName, actionVersionId, operationKey, status, grade, guidance, pendingApproval, responseStatus, body, error,
+                 durationMs, approvalId, decision, effectId, retryOf, retriedBy, resolution, endUserId, createdAt, completedAt]
+      properties:
+        id: {type: string}
+        actionName: {type: string}
+        actionVersionId: {type: string}
+        operationKey: {type: string}
+        status: {$ref: '#/components/schemas/InvocationStatus'}
+        grade: {$ref: '#/components/schemas/Grade'}
+        guidance: {type: string, description: 'One sentence for the model, on what happened and what to do.'}
+        pendingApproval: {type: boolean}
+        responseStatus: {type: integer, nullable: true}
+        body: {type: string, nullable: true, description: 'The provider''s answer, with the secret redacted, cut at 64 KiB.'}
+        error: {type: string, nullable: true}
+        durationMs: {type: integer, format: int64, nullable: true}
+        approvalId: {type: string, nullable: true}
+        decision: {$ref: '#/components/schemas/Decision'}
+        effectId: {type: string}
+        retryOf: {type: string, nullable: true}
+        retriedBy: {type: string, nullable: true}
+        resolution: {$ref: '#/components/schemas/OptionalDocument'}
+        endUserId: {type: string, nullable: true}
+        createdAt: {type: string, format: date-time}
+        completedAt: {type: string, format: date-time, nullable: true}
+    Decision:
+      type: object
+      nullable: true
+      required: [source, code, effect, explanation, policy, decidedAt]
+      properties:
+        source: {type: string, enum: [human, system]}
+        code: {type: string, enum: [HUMAN_APPROVED, HUMAN_DENIED, APPROVAL_EXPIRED]}
+        effect: {type: string, enum: [approved, denied, expired]}
+        explanation: {type: string}
+        policy: {$ref: '#/components/schemas/OptionalDocument'}
+        decidedAt: {type: string, format: date-time}
+
+    Effect:
+      type: object
+      required: [id, invocationId, operationKey, environmentId, action, adapter, stage, outcome, partialEffect, grade, guidance, verification,
+                 providerReference, target, impact, previewId, approvalId, bindingDigest, dependsOn, compensates, rejectionReason,
+                 unresolvedExposure, reconciliation, endUserId, createdAt, firstDispatchedAt, outcomeAt, updatedAt]
+      properties:
+        id: {type: string}
+        invocationId: {type: string}
+        operationKey: {type: string}
+        environmentId: {type: string, format: uuid}
+        action: {$ref: '#/components/schemas/EffectAction'}
+        adapter: {$ref: '#/components/schemas/EffectAdapter'}
+        stage: {$ref: '#/components/schemas/Stage'}
+        outcome: {$ref: '#/components/schemas/Outcome'}
+        partialEffect: {type: string, example: none}
+        grade: {$ref: '#/components/schemas/Grade'}
+        guidance: {type: string}
+        verification: {$ref: '#/components/schemas/Verification'}
+        providerReference: {type: string, nullable: true}
+        target: {$ref: '#/components/schemas/Target'}
+        impact: {type: array, items: {$ref: '#/components/schemas/Quantity'}}
+        previewId: {type: string, nullable: true}
+        approvalId: {type: string, nullable: true}
+        bindingDigest: {type: string, description: The salted digest that stands for the request in the journal.}
+        dependsOn: {type: array, items: {$ref: '#/components/schemas/Document'}}
+        compensates: {type: string, nullable: true}
+        rejectionReason: {type: string, nullable: true, example: impact_limit_exceeded}
+        unresolvedExposure: {type: boolean}
+        reconciliation: {$ref: '#/components/schemas/Reconciliation'}
+        endUserId: {type: string, nullable: true}
+        createdAt: {type: string, format: date-time}
+        firstDispatchedAt: {type: string, format: date-time, nullable: true}
+        outcomeAt: {type: string, format: date-time, nullable: true}
+        updatedAt: {type: string, format: date-time}
+    EffectDetail:
+      allOf:
+        - $ref: '#/components/schemas/Effect'
+        - type: object
+          required: [request, context, preview, attempts, evidence, reservations, capabilities]
+          properties:
+            request: {$ref: '#/components/schemas/Document'}
+            context: {$ref: '#/components/schemas/OptionalDocument'}
+            preview: {$ref: '#/components/schemas/OptionalDocument'}
+            attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}}
+            evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+            reservations: {type: array, items: {$ref: '#/components/schemas/Reservation'}}
+            capabilities: {$ref: '#/components/schemas/Capabilities'}
+    Verification: {type: string, enum: [not_dispatched, unverified, provider]}
+    EffectAction:
+      type: object
+      required: [name, versionId]
+      properties:
+        name: {type: string}
+        versionId: {type: string}
+    EffectAdapter:
+      type: object
+      required: [type, version]
+      properties:
+        type: {type: string}
+        version: {type: string}
+    Target:
+      type: object
+      required: [account, resourceType, resourceId, resourceKey, display]
+      properties:
+        account: {type: string}
+        resourceType: {type: string}
+        resourceId: {type: string}
+        resourceKey: {type: string}
+        display: {type: object, additionalProperties: {type: string}}
+    Quantity:
+      type: object
+      required: [dimension, amount, bound]
+      properties:
+        dimension: {type: string}
+        currency: {type: string}
+        amount: {type: integer, format: int64}
+        bound: {type: string, example: exact}
+    Reconciliation:
+      description: The read-backs so far.
+      type: object
+      required: [attempts, nextAt, exhausted]
+      properties:
+        attempts: {type: integer}
+        nextAt: {type: string, format: date-time, nullable: true}
+        exhausted: {type: boolean}
+    Attempt:
+      type: object
+      required: [number, kind, status, observedOutcome, error, startedAt, finishedAt]
+      properties:
+        number: {type: integer}
+        kind: {type: string, example: dispatch}
+        status: {type: string, enum: [started, completed, abandoned]}
+        observedOutcome: {type: string, nullable: true}
+        error: {type: string, nullable: true}
+        startedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time, nullable: true}
+    Evidence:
+      type: object
+      required: [id, source, observedAt, impliedOutcome, providerIds, summary, details, actor, recordedAt]
+      properties:
+        id: {type: string, format: uuid}
+        source: {type: string, enum: [system, provider_response, provider_lookup]}
+        observedAt: {type: string, format: date-time}
+        impliedOutcome: {type: string, nullable: true}
+        providerIds: {type: object, additionalProperties: {type: string}}
+        summary: {type: string}
+        details: {type: object}
+        actor: {$ref: '#/components/schemas/Actor'}
+        recordedAt: {type: string, format: date-time}
+    Reservation:
+      description: The capacity that the latest attempt took from one limit.
+      type: object
+      required: [limitId, name, dimension, currency, period, subject, amount, state, exposure, settled, released, createdAt, finishedAt]
+      properties:
+        limitId: {type: string}
+        name: {type: string}
+        dimension: {type: string}
+        currency: {type: string, nullable: true}
+        period: {type: string, example: 'day:2027-01-31'}
+        subject: {type: string, nullable: true}
+        amount: {type: integer, format: int64}
+        state: {type: string, enum: [reserved, settled, released]}
+        exposure: {type: string, nullable: true, description: '`dispatching` or `unknown`, while it is reserved.'}
+        settled: {type: integer, format: int64}
+        released: {type: integer, format: int64}
+        createdAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time, nullable: true}
+    Capabilities:
+      type: object
+      required: [idempotency, outcomeLookup, conditionalMutation, asynchronousCompletion, compensation, sameKeyReplay, reversible, unsupported, impactDimensions]
+      properties:
+        idempotency: {$ref: '#/components/schemas/Capability'}
+        outcomeLookup: {$ref: '#/components/schemas/Capability'}
+        conditionalMutation: {$ref: '#/components/schemas/Capability'}
+        asynchronousCompletion: {$ref: '#/components/schemas/Capability'}
+        compensation: {$ref: '#/components/schemas/Capability'}
+        sameKeyReplay: {$ref: '#/components/schemas/Capability'}
+        reversible: {$ref: '#/components/schemas/Capability'}
+        unsupported: {type: array, items: {type: string}}
+        impactDimensions: {type: array, items: {type: string}}
+    Capability:
+      type: object
+      required: [supported, description]
+      properties:
+        supported: {type: boolean}
+        description: {type: string}
+        retentionSeconds: {type: integer}
+
+    ApprovalStatus: {type: string, enum: [pending, approved, denied, expired]}
+    OriginFilter: {type: string, enum: [human, system, automated, policy, assistant, unknown]}
+    Ballot:
+      type: object
+      additionalProperties: false
+      properties:
+        note: {type: string, maxLength: 1000}
+        requestDigest: {type: string, description: 'The digest that the decider was shown. If it is not this request''s, the answer is 409.'}
+    Approval:
+      type: object
+      required: [id, kind, status, title, description, payload, context, requestDigest, requestedBy, votes, decisionNote, decidedBy, decisionOrigin,
+                 requiredApprovals, approvedCount, matchedPolicyId, matchedPolicyVersion, policyExplanation, endUserId, decider,
+                 expiresAt, decidedAt, createdAt]
+      properties:
+        id: {type: string}
+        kind: {type: string, example: action}
+        status: {$ref: '#/components/schemas/ApprovalStatus'}
+        title: {type: string}
+        description: {type: string, nullable: true}
+        payload: {$ref: '#/components/schemas/Document'}
+        context: {$ref: '#/components/schemas/OptionalDocument'}
+        requestDigest: {type: string, description: The SHA-256 that binds `payload.input` to what is sent.}
+        requestedBy: {$ref: '#/components/schemas/Actor'}
+        votes: {type: array, items: {$ref: '#/components/schemas/Vote'}}
+        decisionNote: {type: string, nullable: true}
+        decidedBy: {nullable: true, allOf: [{$ref: '#/components/schemas/Actor'}], x-go-type: Actor}
+        decisionOrigin: {type: string, nullable: true, description: '`human`, or `system` at expiry.'}
+        requiredApprovals: {type: integer}
+        approvedCount: {type: integer}
+        matchedPolicyId: {type: string, nullable: true}
+        matchedPolicyVersion: {type: integer, nullable: true}
+        policyExplanation: {type: string, nullable: true}
+        endUserId: {type: string, nullable: true}
+        decider: {type: string, example: team}
+        expiresAt: {type: string, format: date-time}
+        decidedAt: {type: string, format: date-time, nullable: true}
+        createdAt: {type: string, format: date-time}
+    Vote:
+      type: object
+      required: [decision, decidedBy, note, selfApproved, decidedAt]
+      properties:
+        decision: {type: string, enum: [approve, deny]}
+        decidedBy: {$ref: '#/components/schemas/Actor'}
+        note: {type: string, nullable: true}
+        selfApproved: {type: boolean, description: Always false.}
+        decidedAt: {type: string, format: date-time}
+    Decided:
+      type: object
+      required: [approval, selfApproved, invocation]
+      properties:
+        approval: {$ref: '#/components/schemas/Approval'}
+        selfApproved: {type: boolean, description: Always false.}
+        invocation: {$ref: '#/components/schemas/Invocation'}
+
+    Period: {type: string, enum: [hour, day, week, month, total]}
+    LimitCreate:
+      type: object
+      additionalProperties: false
+      required: [name, dimension, period, amount]
+      properties:
+        name: {type: string, minLength: 1, maxLength: 120}
+        dimension: {type: string, pattern: '^[a-z][a-z0-9_]{0,31}$', example: emails}
+        period: {$ref: '#/components/schemas/Period'}
+        amount: {type: integer, minimum: 0, maximum: 9007199254740991, x-go-type: '*int64'}
+        timezone: {type: string, default: UTC, description: An IANA name.}
+        per: {type: string, nullable: true, description: '`recipient` or `resource`, each of which then gets the whole amount.'}
+        currency: {type: string, pattern: '^[a-z]{3}$', description: For the dimension `money` only.}
+        unit: {type: string, description: 'The currency for `money`, and otherwise the dimension.'}
+        actionName: {type: string, nullable: true, description: It need not exist yet. The limit follows a rename.}
+        resourcePrefix: {type: string, nullable: true, minLength: 1, maxLength: 500}
+        scope: {type: string, enum: [environment]}
+    LimitUpdate:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string, minLength: 1, maxLength: 120}
+        amount: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
+    Limit:
+      type: object
+      required: [id, name, dimension, currency, unit, scope, period, timezone, per, limit, currentPeriod, subject,
+                 consumed, reserved, unknownExposure, available, archived, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        dimension: {type: string}
+        currency: {type: string, nullable: true}
+        unit: {type: string}
+        scope: {$ref: '#/components/schemas/LimitScope'}
+        period: {$ref: '#/components/schemas/Period'}
+        timezone: {type: string}
+        per: {type: string, nullable: true}
+        limit: {type: integer, format: int64}
+        currentPeriod: {type: string, example: 'day:2027-01-31'}
+        subject: {type: string, nullable: true, description: 'With `per`, whose use is shown: the one asked for, or the one that has used most.'}
+        consumed: {type: integer, format: int64}
+        reserved: {type: integer, format: int64, description: Held by sends in flight or in doubt.}
+        unknownExposure: {type: integer, format: int64, description: The part of `reserved` that is in doubt.}
+        available: {type: integer, format: int64}
+        archived: {type: boolean}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    LimitScope:
+      type: object
+      required: [kind, environmentId, actionName, resourcePrefix]
+      properties:
+        kind: {type: string, example: environment}
+        environmentId: {type: string, format: uuid}
+        actionName: {type: string, nullable: true}
+        resourcePrefix: {type: string, nullable: true}
+
+    # The envelopes of successful answers.
+    IdentityAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Identity'}
+    EnvironmentAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Environment'}
+    SecretAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Secret'}
+    ActionAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Action'}
+    InvocationAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Invocation'}
+    ApprovalAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Approval'}
+    LimitAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Limit'}
+    EffectAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/EffectDetail'}
+    DecisionAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Decided'}
+    Deleted:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Deletion'}
+    SecretList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Secret'}}
+    ActionList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Action'}}
+    ActionVersionList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/ActionVersion'}}
+    LimitList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Limit'}}
+    InvocationPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Invocation'}}
+        pagination: {$ref: '#/components/schemas/Pagination'}
+    EffectPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+        pagination: {$ref: '#/components/schemas/Pagination'}
+    ApprovalPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Approval'}}
+        pagination: {$ref: '#/components/schemas/Pagination'}

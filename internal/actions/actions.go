@@ -1,0 +1,134 @@
+// Package actions defines what agents may ask for. Each change to how an
+// action sends or is reviewed adds a version, and versions never change.
+package actions
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/vault"
+)
+
+// An Action is a name for its current version.
+type Action struct {
+	ID            string
+	EnvironmentID uuid.UUID
+	Name          string
+	Description   *string
+	Enabled       bool
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	Version
+}
+
+// A Version is how an action sends and is reviewed.
+type Version struct {
+	VersionID        string
+	Number           int
+	RequiresApproval bool
+	ApprovalSeconds  int
+	Adapter          string
+	Config           jsontext.Value
+	SecretName       string
+	VersionCreatedAt time.Time
+
+	Operation adapters.Operation `db:"-" json:"-"`
+}
+
+const (
+	versionColumns = `v.id AS version_id, v.number, v.requires_approval, v.approval_seconds,
+		v.adapter, v.config, v.secret_name, v.created_at AS version_created_at`
+	selectVersions = `SELECT ` + versionColumns + ` FROM action_versions v WHERE v.environment_id = $1`
+	selectActions  = `
+		SELECT a.id, a.environment_id, a.name, a.description, a.enabled, a.created_at, a.updated_at, ` + versionColumns + `
+		FROM actions a JOIN action_versions v ON (v.environment_id, v.id) = (a.environment_id, a.version_id)
+		WHERE a.environment_id = $1 AND a.deleted_at IS NULL`
+)
+
+// Service manages actions. Wherever it takes a ref, that is a name or an id.
+type Service struct {
+	Pool     *pgxpool.Pool
+	Vault    *vault.Vault
+	Adapters adapters.Registry
+}
+
+// List returns the environment's actions, newest first.
+func (s Service) List(ctx context.Context, caller auth.Caller) ([]Action, error) {
+	if err := caller.Require(auth.ActionsRead); err != nil {
+		return nil, err
+	}
+	all, err := db.All[Action](ctx, s.Pool, selectActions+` ORDER BY a.id DESC`, caller.EnvironmentID)
+	for i := 0; err == nil && i < len(all); i++ {
+		err = s.bind(&all[i].Version)
+	}
+	return all, err
+}
+
+// Get returns one action.
+func (s Service) Get(ctx context.Context, caller auth.Caller, ref string) (*Action, error) {
+	if err := caller.Require(auth.ActionsRead); err != nil {
+		return nil, err
+	}
+	return s.find(ctx, s.Pool, caller.EnvironmentID, ref)
+}
+
+// Versions returns an action's versions, oldest first, so the last is current.
+func (s Service) Versions(ctx context.Context, caller auth.Caller, ref string) ([]Version, error) {
+	action, err := s.Get(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	all, err := db.All[Version](ctx, s.Pool, selectVersions+` AND v.action_id = $2 ORDER BY v.number`, caller.EnvironmentID, action.ID)
+	for i := 0; err == nil && i < len(all); i++ {
+		err = s.bind(&all[i])
+	}
+	return all, err
+}
+
+// Version returns one version, even of an action that was deleted.
+func (s Service) Version(ctx context.Context, environment uuid.UUID, id string) (*Version, error) {
+	version, err := db.Find[Version](ctx, s.Pool, "action version", id, selectVersions+` AND v.id = $2`, environment, id)
+	if err != nil {
+		return nil, err
+	}
+	return version, s.bind(version)
+}
+
+// A Catalogue holds an environment's actions, each under its name and its id.
+type Catalogue map[string]*Action
+
+// Load runs what tx has queued, and reads the environment's actions with it.
+func (s Service) Load(ctx context.Context, tx *db.Tx, environment uuid.UUID) (Catalogue, error) {
+	all, err := db.All[Action](ctx, tx, selectActions, environment)
+	catalogue := Catalogue{}
+	for i := 0; err == nil && i < len(all); i++ {
+		catalogue[all[i].ID], catalogue[all[i].Name] = &all[i], &all[i]
+		err = s.bind(&all[i].Version)
+	}
+	return catalogue, err
+}
+
+func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, ref string) (*Action, error) {
+	action, err := db.Find[Action](ctx, q, "action", ref, selectActions+` AND (a.id = $2 OR a.name = $2)`, environment, ref)
+	if err != nil {
+		return nil, err
+	}
+	return action, s.bind(&action.Version)
+}
+
+// bind gives a stored version its operation. The config passed when it was
+// saved, so a failure is ours, and must not read as the caller's mistake.
+func (s Service) bind(version *Version) (err error) {
+	if version.Operation, err = s.Adapters.Configure(version.Adapter, version.Config); err != nil {
+		return fmt.Errorf("the stored action version %s is not usable: %s", version.VersionID, err.Error())
+	}
+	return nil
+}

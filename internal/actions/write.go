@@ -1,0 +1,148 @@
+package actions
+
+import (
+	"context"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/idempotency"
+	"anlyond/internal/ids"
+	"anlyond/internal/journal"
+	"anlyond/internal/limits"
+	"anlyond/internal/problem"
+)
+
+// Written is the result of a write.
+type Written struct {
+	Action *Action
+	// Replayed says that the idempotency key had done this already.
+	Replayed bool
+}
+
+// Create defines an action. Naming a secret also needs secrets:read.
+func (s Service) Create(ctx context.Context, caller auth.Caller, key idempotency.Key, edit Edit) (Written, error) {
+	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
+		if edit.Adapter == nil {
+			return nil, problem.Invalid("adapter", "is missing", "Give its type, config and credentialSecret.")
+		}
+		action := &Action{
+			ID: ids.New("act_"), EnvironmentID: change.ID, Enabled: true, CreatedAt: change.Now,
+			Version: Version{ApprovalSeconds: defaultApprovalSeconds},
+		}
+		if err := s.revise(ctx, change, caller, action, edit); err != nil {
+			return nil, err
+		}
+		save(change, "action.created", action, true)
+		return action, nil
+	})
+}
+
+// Update edits an action. Changing its name or its safeguards also needs actions:govern.
+func (s Service) Update(ctx context.Context, caller auth.Caller, key idempotency.Key, ref string, edit Edit) (Written, error) {
+	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
+		if edit == (Edit{}) {
+			return nil, problem.Invalid("body", "changes nothing", "Give at least one field.")
+		}
+		action, err := s.find(ctx, change, change.ID, ref)
+		if err != nil {
+			return nil, err
+		}
+		before := *action
+		if err := s.revise(ctx, change, caller, action, edit); err != nil {
+			return nil, err
+		}
+		renamed, newVersion := action.Name != before.Name, !action.sameAs(&before.Version)
+		if renamed || newVersion {
+			if err := caller.Require(auth.ActionsGovern); err != nil {
+				return nil, err
+			}
+		}
+		save(change, "action.updated", action, newVersion)
+		if renamed {
+			err = limits.FollowRename(ctx, change, before.Name, action.Name)
+		}
+		return action, err
+	})
+}
+
+// Delete frees an action's name and keeps its history. Deleting one that
+// requires approval also needs actions:govern.
+func (s Service) Delete(ctx context.Context, caller auth.Caller, key idempotency.Key, ref string) (Written, error) {
+	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
+		action, err := s.find(ctx, change, change.ID, ref)
+		if err == nil && action.RequiresApproval {
+			err = caller.Require(auth.ActionsGovern)
+		}
+		if err != nil {
+			return nil, err
+		}
+		change.Queue(`UPDATE actions SET deleted_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, action.ID, change.Now)
+		change.Record("action.deleted", action.ID, journal.Data{"name": action.Name})
+		return action, nil
+	})
+}
+
+func (s Service) write(ctx context.Context, caller auth.Caller, key idempotency.Key, work func(context.Context, *environments.Change) (*Action, error)) (Written, error) {
+	if err := caller.Require(auth.ActionsWrite); err != nil {
+		return Written{}, err
+	}
+	return environments.Configure(ctx, s.Pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (Written, error) {
+		action, replayed, err := idempotency.Once(ctx, change, key, func() (*Action, error) { return work(ctx, change) })
+		if err == nil && replayed {
+			err = s.bind(&action.Version)
+		}
+		return Written{action, replayed}, err
+	})
+}
+
+// revise applies edit to action, and checks the result against the rest of the environment.
+func (s Service) revise(ctx context.Context, change *environments.Change, caller auth.Caller, action *Action, edit Edit) (err error) {
+	if err := edit.applyTo(action); err != nil {
+		return err
+	}
+	keyring := s.Vault.Load(change.Tx, change.ID)
+	taken, err := db.Value[bool](ctx, change,
+		`SELECT EXISTS (SELECT FROM actions WHERE environment_id = $1 AND name = $2 AND id <> $3 AND deleted_at IS NULL)`,
+		change.ID, action.Name, action.ID)
+	if err != nil {
+		return err
+	}
+	if taken {
+		return problem.New(problem.Conflict, "An action named "+problem.Quote(action.Name)+" exists already.",
+			"Update that one, or choose another name.").With("field", "name")
+	}
+	if edit.Adapter == nil {
+		return nil
+	}
+	if err := caller.Require(auth.SecretsRead); err != nil {
+		return err
+	}
+	if action.Operation, err = s.Adapters.Configure(action.Adapter, action.Config); err != nil {
+		return err
+	}
+	_, err = keyring.Credential(action.SecretName, action.Operation.Profile())
+	return err
+}
+
+func save(change *environments.Change, entryType string, action *Action, newVersion bool) {
+	action.UpdatedAt = change.Now
+	if newVersion {
+		action.VersionID, action.Number, action.VersionCreatedAt = ids.New("acv_"), action.Number+1, change.Now
+	}
+	change.Queue(`
+		INSERT INTO actions (environment_id, id, name, description, enabled, version_id, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $7)
+		ON CONFLICT (environment_id, id) DO UPDATE SET name = $3, description = $4, enabled = $5, version_id = $6, updated_at = $7`,
+		change.ID, action.ID, action.Name, action.Description, action.Enabled, action.VersionID, change.Now)
+	if newVersion {
+		change.Queue(`
+			INSERT INTO action_versions (environment_id, id, action_id, number, requires_approval, approval_seconds, adapter, config, secret_name, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			change.ID, action.VersionID, action.ID, action.Number, action.RequiresApproval, action.ApprovalSeconds,
+			action.Adapter, action.Config, action.SecretName, change.Now)
+	}
+	change.Record(entryType, action.ID, journal.Data{
+		"name": action.Name, "versionId": action.VersionID, "enabled": action.Enabled, "requiresApproval": action.RequiresApproval,
+	})
+}

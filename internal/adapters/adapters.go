@@ -1,0 +1,137 @@
+// Package adapters is what the lifecycle needs to know of a provider.
+//
+// An adapter speaks one provider's protocol. It keeps no state, never touches
+// the database, and reports what it saw: the lifecycle decides what follows.
+package adapters
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/egress"
+	"anlyond/internal/problem"
+)
+
+// An Adapter checks an action's config and returns the operation that it describes.
+type Adapter func(config jsontext.Value) (Operation, error)
+
+// A Registry holds the adapters by the type that actions name.
+type Registry map[string]Adapter
+
+// Configure returns the operation of an action.
+func (r Registry) Configure(adapterType string, config jsontext.Value) (Operation, error) {
+	adapter, ok := r[adapterType]
+	if !ok {
+		return nil, problem.Invalid("adapter.type", problem.Quote(adapterType)+" is not known", problem.OneOf(slices.Sorted(maps.Keys(r))...))
+	}
+	return adapter(config)
+}
+
+// An Operation is one kind of write to one provider.
+type Operation interface {
+	Profile() *Profile
+	// Prepare checks and normalises input, and calls nobody. Given a Request's
+	// own Input, it returns the same Request, which is how work that has waited
+	// is checked against a newer config.
+	Prepare(input jsontext.Value) (Request, error)
+	// Send makes the write, once.
+	Send(ctx context.Context, call Call) Answer
+	// ReadBack compares the provider's record of a write with what was sent.
+	ReadBack(ctx context.Context, call Call, reference string) Finding
+}
+
+// A Profile is the fixed facts about an operation.
+type Profile struct {
+	Method, Host string
+	InputSchema  jsontext.Value
+	Dimensions   []string
+	// CredentialForm matches the provider's keys, and CredentialHint says so in words.
+	CredentialForm *regexp.Regexp
+	CredentialHint string
+	// KeyRetention is how long the provider remembers an idempotency key; zero if it takes none.
+	KeyRetention time.Duration
+	// Unsupported lists what the provider can do and this operation does not.
+	Unsupported []string
+}
+
+// URL is where the operation's calls go, as the wire shows it.
+func (p *Profile) URL() string { return "https://" + p.Host + "/" }
+
+// A Request is normalised input. The digest, the count, the review and the
+// send all come from it.
+type Request struct {
+	Input  jsontext.Value
+	Target Target
+	Impact []Quantity
+}
+
+// A Target is what a request acts on. It is stored as JSON.
+type Target struct {
+	Account      string `json:"account"`
+	ResourceType string `json:"type"`
+	ResourceID   string `json:"id"`
+	ResourceKey  string `json:"key"`
+}
+
+// A Quantity is how much a request does, in one dimension. It is stored as JSON.
+type Quantity struct {
+	Dimension string `json:"dimension"`
+	Currency  string `json:"currency,omitempty"`
+	Amount    int64  `json:"amount"`
+	// Recipients, if there are any, are distinct, lower-case, and count one each.
+	Recipients []string `json:"-"`
+}
+
+// A Call is a request on its way to the provider.
+type Call struct {
+	Input      jsontext.Value
+	Credential *egress.Credential
+	// Key lets the provider catch a repeat. Tag marks its record as this request's.
+	Key, Tag string
+}
+
+// An Outcome is what one write proves.
+type Outcome string
+
+// The outcomes. Whatever is not proven is InDoubt.
+const (
+	Accepted Outcome = "accepted"
+	Rejected Outcome = "rejected"     // provably no effect, and waiting will not help
+	NotNow   Outcome = "not_accepted" // provably no effect, and a later try may work
+	InDoubt  Outcome = "in_doubt"
+)
+
+// An Answer is the result of a write.
+type Answer struct {
+	Outcome Outcome
+	// Explanation is a clause that can follow "because".
+	Explanation string
+	Reference   string           // the provider's id, if Accepted
+	Response    *egress.Response // nil if none came
+}
+
+// A Verdict is what a read-back shows.
+type Verdict string
+
+// The verdicts. Only Agrees confirms a write, and only NotYet is worth asking again.
+const (
+	Agrees     Verdict = "agrees"
+	Differs    Verdict = "record_differs"
+	NotCarried Verdict = "not_carried_out"
+	Unreadable Verdict = "record_unreadable"
+	NotYet     Verdict = "not_read_back"
+)
+
+// A Finding is the result of a read-back.
+type Finding struct {
+	Verdict Verdict
+	// Explanation is a clause that can follow "but".
+	Explanation string
+	// Status is the provider's own word for the record's state, if it gave one.
+	Status string
+}

@@ -1,0 +1,95 @@
+// Package resend is the resend.email_send adapter: one email from a fixed
+// sender, counted by its recipients.
+package resend
+
+import (
+	_ "embed"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/egress"
+	"anlyond/internal/problem"
+	"anlyond/internal/strictjson"
+)
+
+// Type is the adapter's name in an action.
+const Type = "resend.email_send"
+
+const (
+	host       = "api.resend.com"
+	emailsURL  = "https://" + host + "/emails"
+	dimension  = "emails"
+	maxSenders = 50
+)
+
+//go:embed input.schema.json
+var inputSchema []byte
+
+var profile = adapters.Profile{
+	Method:         http.MethodPost,
+	Host:           host,
+	InputSchema:    inputSchema,
+	Dimensions:     []string{dimension},
+	CredentialForm: regexp.MustCompile(`^re_[A-Za-z0-9_-]{8,}$`),
+	CredentialHint: `a Resend API key: "re_" and at least 8 more characters, with no spaces, quotes or line break`,
+	KeyRetention:   24 * time.Hour,
+	Unsupported:    []string{"attachments", "templates", "scheduled sends", "batch sends"},
+}
+
+type config struct {
+	Domain        string   `json:"domain"`
+	FromAddresses []string `json:"fromAddresses"`
+}
+
+type operation struct {
+	config
+	client *egress.Client
+}
+
+// New returns the adapter.
+func New(client *egress.Client) adapters.Adapter {
+	return func(raw jsontext.Value) (adapters.Operation, error) {
+		o := &operation{client: client}
+		if err := strictjson.Decode("adapter.config", raw, &o.config); err != nil {
+			return nil, err
+		}
+		if err := o.normalise(); err != nil {
+			return nil, err
+		}
+		return o, nil
+	}
+}
+
+func (*operation) Profile() *adapters.Profile { return &profile }
+
+func (c *config) normalise() error {
+	c.Domain = strings.ToLower(strings.TrimSpace(c.Domain))
+	if !validDomain(c.Domain) {
+		return problem.Invalid("adapter.config.domain", problem.Quote(c.Domain)+" is not a domain",
+			"Give the domain that Resend has verified, such as mail.example.com.")
+	}
+	if c.FromAddresses != nil && (len(c.FromAddresses) == 0 || len(c.FromAddresses) > maxSenders) {
+		return problem.Invalid("adapter.config.fromAddresses", fmt.Sprintf("has %d addresses", len(c.FromAddresses)),
+			fmt.Sprintf("Give 1 to %d, or leave it out to allow every address on the domain.", maxSenders))
+	}
+	for i, address := range c.FromAddresses {
+		field := fmt.Sprintf("adapter.config.fromAddresses[%d]", i)
+		address = strings.TrimSpace(address)
+		if err := checkAddress(field, address); err != nil {
+			return err
+		}
+		c.FromAddresses[i] = strings.ToLower(address)
+		if !c.onDomain(c.FromAddresses[i]) {
+			return problem.Invalid(field, "is not on the action's domain", "Use an address that ends in @"+c.Domain+".")
+		}
+	}
+	return nil
+}
+
+func (c *config) onDomain(address string) bool { return strings.HasSuffix(address, "@"+c.Domain) }

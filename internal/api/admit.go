@@ -1,0 +1,131 @@
+package api
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/idempotency"
+	"anlyond/internal/problem"
+	"anlyond/internal/strictjson"
+	"anlyond/internal/text"
+)
+
+const (
+	maxBodyBytes            = 1 << 20
+	maxIdempotencyKeyLength = 255
+)
+
+var errTooLarge = problem.New(problem.TooLarge, "The body is larger than 1 MiB.", "Send less.").With("field", "body")
+
+// admit lets a request through once its key is known and its text is sound.
+func (a *API) admit(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery != "" && r.URL.Query().Has("pretty") {
+			w = indenting{w}
+		}
+		if err := a.inspect(w, r); err != nil {
+			WriteError(w, r, err)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (a *API) inspect(w http.ResponseWriter, r *http.Request) (err error) {
+	x := exchangeOf(r.Context())
+	if x.caller, err = a.Authenticator.Authenticate(bearerToken(r)); err != nil {
+		return err
+	}
+	if err := checkTarget(r); err != nil {
+		return err
+	}
+	if r.Method == http.MethodGet {
+		return nil
+	}
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	x.idempotencyKey, err = idempotencyKey(r, x, body)
+	return err
+}
+
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+func checkTarget(r *http.Request) error {
+	if !text.Storable(r.URL.Path) {
+		return problem.Invalid("path", "is not UTF-8 text", "Check how it is percent-encoded.")
+	}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return problem.Invalid("query", "is not valid", "Check how it is percent-encoded.")
+	}
+	for name, values := range query {
+		if !text.Storable(name + strings.Join(values, "")) {
+			return problem.Invalid("query", "is not UTF-8 text", "Check how it is percent-encoded.")
+		}
+	}
+	// Running such a request with the workspace's own credential would exceed what was asked.
+	if len(r.Header.Values("Anlyon-End-User")) > 0 || query.Has("endUserId") || query.Get("actingFor") == "end_users" {
+		return problem.New(problem.Validation, "The request names an end user, and anlyond has no end-user accounts.",
+			"Leave out Anlyon-End-User, endUserId and actingFor.").With("field", "endUserId")
+	}
+	return nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > maxBodyBytes {
+		return nil, errTooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, errTooLarge
+	}
+	if err != nil {
+		return nil, problem.Invalid("body", "did not arrive whole", "Send it again.")
+	}
+	// Windows editors begin a file with a byte-order mark.
+	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {
+		return []byte("{}"), nil
+	}
+	return body, strictjson.Check(body)
+}
+
+// idempotencyKey binds the header to this request: its method, path, API key
+// and body, whatever the body's spacing and order of keys.
+func idempotencyKey(r *http.Request, x *exchange, body []byte) (idempotency.Key, error) {
+	const header = "Idempotency-Key"
+	if len(r.Header.Values(header)) == 0 {
+		return idempotency.Key{}, nil
+	}
+	value := r.Header.Get(header)
+	if err := text.CheckKey(header, value, maxIdempotencyKeyLength); err != nil {
+		return idempotency.Key{}, err
+	}
+	identity := []byte(r.Method + "\x00" + strings.TrimSuffix(r.URL.Path, "/") + "\x00" + x.caller.KeyID.String() + "\x00")
+	identity, err := jsontext.AppendFormat(identity, body, jsontext.ReorderRawObjects(true))
+	fingerprint := sha256.Sum256(identity)
+	return idempotency.Key{Value: value, Fingerprint: fingerprint[:]}, err
+}
+
+// replayHeader is the value of X-Idempotent-Replay, if the answer is a repeat.
+func replayHeader(repeat bool, value string) *string {
+	if !repeat {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,61 @@
+package api
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/strictjson"
+	"anlyond/internal/text"
+)
+
+var wireTimes = json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, t time.Time) error {
+	return encoder.WriteToken(jsontext.String(t.UTC().Format("2006-01-02T15:04:05.000Z")))
+}))
+
+// codec is the JSON of requests and answers.
+type codec struct{}
+
+func (codec) Unmarshal(data []byte, v any) error { return strictjson.Decode("", data, v) }
+
+func (codec) Marshal(v any) ([]byte, error) {
+	encoded, err := json.Marshal(v, wireTimes)
+	return append(revealInvisible(encoded), '\n'), err
+}
+
+// indenting lays an answer out for a person. Each answer comes in one write.
+type indenting struct{ http.ResponseWriter }
+
+func (w indenting) Write(answer []byte) (int, error) {
+	indented, err := jsontext.AppendFormat(nil, answer, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))
+	if err != nil {
+		return 0, err
+	}
+	_, err = w.ResponseWriter.Write(append(indented, '\n'))
+	return len(answer), err
+}
+
+// revealInvisible writes invisible characters as escapes. The JSON means the
+// same, and someone who reviews it in a terminal sees all that is there.
+func revealInvisible(encoded []byte) []byte {
+	if !bytes.ContainsFunc(encoded, text.Invisible) {
+		return encoded
+	}
+	revealed := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if !text.Invisible(r) {
+			revealed = utf8.AppendRune(revealed, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			revealed = fmt.Appendf(revealed, `\u%04x`, unit)
+		}
+	}
+	return revealed
+}

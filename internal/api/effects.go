@@ -1,0 +1,151 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/api/wire"
+	"anlyond/internal/invocations"
+	"anlyond/internal/journal"
+	"anlyond/internal/limits"
+	"anlyond/internal/receipts"
+)
+
+func (a *API) ListEffects(ctx context.Context, r wire.ListEffectsRequestObject) (wire.ListEffectsResponseObject, error) {
+	p := r.Params
+	page, err := pageOf(p.Limit, p.Offset)
+	if err := cmp.Or(err, checkWord("stage", p.Stage), checkWord("outcome", p.Outcome), checkWord("grade", p.Grade)); err != nil {
+		return nil, err
+	}
+	rows, total, err := a.Invocations.List(ctx, callerOf(ctx), invocations.Filter{
+		Action:     valueOr(p.Action, ""),
+		Unresolved: valueOr(p.Unresolved, false),
+		View: invocations.View{
+			Stage: string(valueOr(p.Stage, "")), Outcome: string(valueOr(p.Outcome, "")), Grade: receipts.Grade(valueOr(p.Grade, "")),
+		},
+	}, page)
+	return wire.ListEffects200JSONResponse{Success: true, Data: present(rows, wireEffect), Pagination: pagination(page, total)}, err
+}
+
+func (a *API) GetEffect(ctx context.Context, r wire.GetEffectRequestObject) (wire.GetEffectResponseObject, error) {
+	effect, err := a.Invocations.Effect(ctx, callerOf(ctx), r.ID)
+	if err != nil {
+		return nil, err
+	}
+	return wire.GetEffect200JSONResponse{Success: true, Data: wire.EffectDetail{
+		Effect:       wireEffect(effect.Invocation),
+		Request:      effect.Request,
+		Context:      effect.Context,
+		Attempts:     wireAttempts(effect.Invocation),
+		Evidence:     present(effect.Evidence, wireEvidence),
+		Reservations: present(effect.Holds, func(hold *limits.Hold) wire.Reservation { return wireReservation(effect, hold) }),
+		Capabilities: wireCapabilities(effect.Profile),
+	}}, nil
+}
+
+func wireEffect(inv *invocations.Invocation) wire.Effect {
+	view, target := inv.State.View(), inv.Target
+	shown := wire.Effect{
+		ID:                inv.EffectID(),
+		InvocationID:      inv.ID,
+		OperationKey:      inv.OperationKey,
+		EnvironmentID:     inv.EnvironmentID,
+		Action:            wire.EffectAction{Name: inv.ActionName, VersionID: inv.ActionVersionID},
+		Adapter:           wire.EffectAdapter{Type: inv.Adapter, Version: "1"},
+		Stage:             wire.Stage(view.Stage),
+		Outcome:           wire.Outcome(view.Outcome),
+		PartialEffect:     "none",
+		Grade:             wire.Grade(view.Grade),
+		Guidance:          inv.Guidance(),
+		Verification:      wire.Verification(inv.Verification()),
+		ProviderReference: inv.ProviderReference,
+		Target: wire.Target{
+			Account: target.Account, ResourceType: target.ResourceType, ResourceID: target.ResourceID, ResourceKey: target.ResourceKey,
+		},
+		Impact: present(inv.Impact, func(q *adapters.Quantity) wire.Quantity {
+			return wire.Quantity{Dimension: q.Dimension, Currency: orNull(q.Currency), Amount: q.Amount, Bound: "exact"}
+		}),
+		ApprovalID:         inv.ApprovalID,
+		BindingDigest:      inv.BindingDigest(),
+		UnresolvedExposure: inv.State == invocations.Unknown,
+		Reconciliation:     wire.Reconciliation{Attempts: inv.Lookups, Exhausted: inv.LookupsExhausted()},
+		CreatedAt:          inv.CreatedAt,
+		OutcomeAt:          inv.CompletedAt,
+		UpdatedAt:          inv.UpdatedAt,
+	}
+	if shown.Stage == wire.StageRejected {
+		shown.RejectionReason = &inv.Reason
+	}
+	if inv.State == invocations.Acknowledged {
+		shown.Reconciliation.NextAt = inv.DueAt
+	}
+	if len(inv.Attempts) > 0 {
+		shown.FirstDispatchedAt = &inv.Attempts[0].StartedAt
+	}
+	return shown
+}
+
+func wireAttempts(inv *invocations.Invocation) []wire.Attempt {
+	all := make([]wire.Attempt, len(inv.Attempts))
+	for i, attempt := range inv.Attempts {
+		status := wire.AttemptStatusAbandoned
+		if attempt.FinishedAt != nil {
+			status = wire.AttemptStatusCompleted
+		} else if inv.State == invocations.Sending {
+			status = wire.AttemptStatusStarted
+		}
+		all[i] = wire.Attempt{
+			Number: i + 1, Kind: "dispatch", Status: status, StartedAt: attempt.StartedAt, FinishedAt: attempt.FinishedAt,
+			ObservedOutcome: orNull(invocations.WireOutcomes[attempt.Outcome]), Error: orNull(attempt.Error),
+		}
+	}
+	return all
+}
+
+func wireEvidence(e *receipts.Evidence) wire.Evidence {
+	shown := wire.Evidence{
+		ID: e.ID, Source: wire.EvidenceSource(e.Source), ImpliedOutcome: orNull(e.ImpliedOutcome), Summary: e.Summary,
+		Details: e.Details, Actor: wireActor(journal.System), ObservedAt: e.ObservedAt, RecordedAt: e.RecordedAt,
+	}
+	if e.ProviderID != "" {
+		shown.ProviderIds = map[string]string{"id": e.ProviderID}
+	}
+	return shown
+}
+
+func wireReservation(effect invocations.Effect, hold *limits.Hold) wire.Reservation {
+	limit, attempt := effect.Limits[hold.LimitID], effect.LastAttempt()
+	shown := wire.Reservation{
+		LimitID: limit.ID, Name: limit.Name, Dimension: limit.Dimension, Currency: limit.Currency,
+		Period: hold.PeriodKey, Subject: orNull(hold.Subject), Amount: hold.Amount,
+		State: wire.ReservationStateReserved, CreatedAt: attempt.StartedAt,
+	}
+	switch effect.State.Standing() {
+	case limits.InFlight:
+		shown.Exposure = new("dispatching")
+	case limits.InDoubt:
+		shown.Exposure = new("unknown")
+	case limits.Consumed:
+		shown.State, shown.Settled, shown.FinishedAt = wire.ReservationStateSettled, hold.Amount, attempt.FinishedAt
+	case limits.Released:
+		shown.State, shown.Released, shown.FinishedAt = wire.ReservationStateReleased, hold.Amount, attempt.FinishedAt
+	}
+	return shown
+}
+
+func wireCapabilities(profile *adapters.Profile) wire.Capabilities {
+	lacking := wire.Capability{Description: "Not supported."}
+	shown := wire.Capabilities{
+		Idempotency: lacking, ConditionalMutation: lacking, AsynchronousCompletion: lacking,
+		Compensation: lacking, SameKeyReplay: lacking, Reversible: lacking,
+		OutcomeLookup: wire.Capability{Supported: true, Description: "An accepted write is read back by its id."},
+		Unsupported:   profile.Unsupported, ImpactDimensions: profile.Dimensions,
+	}
+	if profile.KeyRetention > 0 {
+		shown.Idempotency = wire.Capability{
+			Supported: true, Description: "The provider also catches a repeat.", RetentionSeconds: new(int(profile.KeyRetention.Seconds())),
+		}
+	}
+	return shown
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/rs/zerolog"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/idempotency"
+)
+
+var requestIDPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
+
+// An exchange is what we learn of one request as it goes.
+type exchange struct {
+	id             string
+	caller         auth.Caller
+	idempotencyKey idempotency.Key
+	// invocationID ties the request's log line to its receipt.
+	invocationID string
+	// fault is an error that is ours, and is logged but not shown.
+	fault error
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+func callerOf(ctx context.Context) auth.Caller { return exchangeOf(ctx).caller }
+
+// Observe gives each request an id, one log line and one measurement. They name
+// the route's pattern and never its path, which may hold anything.
+func Observe(log zerolog.Logger, metrics prometheus.Registerer) func(http.Handler) http.Handler {
+	durations := promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "anlyond_http_request_duration_seconds",
+		Help: "Requests served.",
+	}, []string{"route", "status"})
+
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
+			began, x := time.Now(), &exchange{id: requestID(r)}
+			w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
+			w.Header().Set("X-Request-Id", x.id)
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
+			defer func() {
+				if broken := recover(); broken != nil {
+					WriteError(w, r, fmt.Errorf("panic: %v\n%s", broken, debug.Stack()))
+				}
+				route, status, took := "unknown", cmp.Or(w.Status(), http.StatusOK), time.Since(began)
+				if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
+					route = r.Method + " " + pattern
+				}
+				durations.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+				x.logLine(&log).Str("route", route).Int("status", status).Dur("ms", took).Msg("request")
+			}()
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+func (x *exchange) logLine(log *zerolog.Logger) *zerolog.Event {
+	level := zerolog.InfoLevel
+	if x.fault != nil {
+		level = zerolog.ErrorLevel
+	}
+	line := log.WithLevel(level).Err(x.fault).Str("request_id", x.id)
+	if x.caller.KeyID != uuid.Nil {
+		line.Stringer("environment", x.caller.EnvironmentID).Stringer("key_id", x.caller.KeyID)
+	}
+	if x.invocationID != "" {
+		line.Str("invocation", x.invocationID)
+	}
+	return line
+}
+
+func requestID(r *http.Request) string {
+	if id := r.Header.Get("X-Request-Id"); requestIDPattern.MatchString(id) {
+		return id
+	}
+	var random [16]byte
+	rand.Read(random[:])
+	return "req_" + hex.EncodeToString(random[:])
+}

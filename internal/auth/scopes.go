@@ -1,0 +1,61 @@
+package auth
+
+import (
+	"slices"
+
+	"anlyond/internal/problem"
+)
+
+// A Scope is one permission. None implies another.
+type Scope string
+
+// The scopes that routes ask for.
+const (
+	ActionsRead      Scope = "actions:read"
+	ActionsWrite     Scope = "actions:write"
+	ActionsInvoke    Scope = "actions:invoke"
+	ActionsGovern    Scope = "actions:govern"
+	ApprovalsRead    Scope = "approvals:read"
+	ApprovalsWrite   Scope = "approvals:write"
+	ApprovalsDecide  Scope = "approvals:decide"
+	EnvironmentsHalt Scope = "environments:halt"
+	LimitsRead       Scope = "impact-limits:read"
+	LimitsWrite      Scope = "impact-limits:write"
+	SecretsRead      Scope = "secrets:read"
+	SecretsWrite     Scope = "secrets:write"
+)
+
+// allScopes also has those of the protocol that no route asks for, since a
+// key's scopes are fixed when it is made and programs check them by name.
+var allScopes = []Scope{
+	ActionsGovern, ActionsInvoke, ActionsRead, "actions:resolve", ActionsWrite,
+	ApprovalsDecide, ApprovalsRead, ApprovalsWrite, "audit:read", "dlq:read", "dlq:write",
+	EnvironmentsHalt, "events:read", "events:write", LimitsRead, LimitsWrite,
+	"policies:read", "policies:write", SecretsRead, SecretsWrite,
+}
+
+// RoleScopes returns the scopes of a key's role: agent, approver or operator.
+func RoleScopes(role string) ([]Scope, error) {
+	switch role {
+	case "agent":
+		return []Scope{ActionsInvoke, ActionsRead, ApprovalsRead, ApprovalsWrite}, nil
+	case "approver":
+		return []Scope{ActionsRead, ApprovalsDecide, ApprovalsRead, "events:read", LimitsRead, "policies:read"}, nil
+	case "operator":
+		return slices.DeleteFunc(slices.Clone(allScopes), func(s Scope) bool { return s == ApprovalsDecide || s == ActionsInvoke }), nil
+	default:
+		return nil, problem.Invalid("role", problem.Quote(role)+" is not known", problem.OneOf("agent", "approver", "operator"))
+	}
+}
+
+func checkScopes(scopes []Scope) error {
+	if len(scopes) == 0 {
+		return problem.Invalid("scopes", "is empty", problem.OneOf(allScopes...))
+	}
+	for _, scope := range scopes {
+		if !slices.Contains(allScopes, scope) {
+			return problem.Invalid("scopes", "has the unknown scope "+problem.Quote(string(scope)), problem.OneOf(allScopes...))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"anlyond/internal/problem"
+)
+
+// A Querier is a pool or a transaction.
+type Querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+// All returns each row as a struct, matching columns to fields by name.
+func All[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
+	return collect(ctx, q, pgx.RowToStructByNameLax[T], sql, args)
+}
+
+// One returns the first row as a struct, or nil if there is none.
+func One[T any](ctx context.Context, q Querier, sql string, args ...any) (*T, error) {
+	rows, err := All[T](ctx, q, sql, args...)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], nil
+}
+
+// Find is One for a thing that a caller named: no row is a problem.
+func Find[T any](ctx context.Context, q Querier, kind, ref, sql string, args ...any) (*T, error) {
+	row, err := One[T](ctx, q, sql, args...)
+	if err == nil && row == nil {
+		return nil, problem.Missing(kind, ref)
+	}
+	return row, err
+}
+
+// Value returns the only column of a query that always yields one row.
+func Value[T any](ctx context.Context, q Querier, sql string, args ...any) (value T, err error) {
+	values, err := collect(ctx, q, pgx.RowTo[T], sql, args)
+	if err != nil {
+		return value, err
+	}
+	if len(values) != 1 {
+		return value, fmt.Errorf("got %d rows from %s", len(values), sql)
+	}
+	return values[0], nil
+}
+
+// Exec runs a statement that returns nothing.
+func Exec(ctx context.Context, q Querier, sql string, args ...any) error {
+	_, err := All[struct{}](ctx, q, sql, args...)
+	return err
+}
+
+func collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args []any) ([]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	rows, err := q.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, scan)
+}
+
+// A Page is a window on a list.
+type Page struct{ Limit, Offset int }
+
+// A Filter is the conditions of a list. Only those in use reach the SQL, so
+// that each combination is planned for the index that suits it.
+type Filter struct {
+	conditions []string
+	args       []any
+}
+
+// And adds a condition in which ? stands for value.
+func (f *Filter) And(condition string, value any) {
+	f.args = append(f.args, value)
+	f.conditions = append(f.conditions, strings.ReplaceAll(condition, "?", fmt.Sprintf("$%d", len(f.args))))
+}
+
+// Newest returns one page of a table, newest first, and how many rows match.
+func Newest[T any](ctx context.Context, q Querier, table, columns string, filter Filter, page Page) (rows []T, total int, err error) {
+	from := " FROM " + table + " WHERE " + strings.Join(filter.conditions, " AND ")
+	// A cached plan would ignore the values, and how rare they are decides the index.
+	args := append([]any{pgx.QueryExecModeCacheDescribe}, filter.args...)
+	if total, err = Value[int](ctx, q, "SELECT count(*)"+from, args...); err != nil {
+		return nil, 0, err
+	}
+	window := fmt.Sprintf(" ORDER BY id DESC LIMIT $%d OFFSET $%d", len(args), len(args)+1)
+	rows, err = All[T](ctx, q, "SELECT "+columns+from+window, append(args, page.Limit, page.Offset)...)
+	return rows, total, err
+}

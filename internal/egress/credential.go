@@ -1,0 +1,48 @@
+package egress
+
+import (
+	"bytes"
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Credential is a secret on its way to a provider. Only this package can
+// read its value, and it does so only to call one of the allowed hosts.
+type Credential struct {
+	// A function, so that no formatter or encoder can reach the value by reflection.
+	value    func() string
+	hosts    []string
+	disguise *strings.Replacer
+}
+
+// NewCredential binds a secret to the hosts that may receive it.
+func NewCredential(value string, hosts []string) *Credential {
+	quoted, _ := jsontext.AppendQuote(nil, value) // invalid UTF-8 is still quoted
+	var pairs []string
+	for _, spelling := range []string{
+		value, string(bytes.Trim(quoted, `"`)), url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)),
+	} {
+		pairs = append(pairs, spelling, "[redacted]")
+	}
+	return &Credential{value: func() string { return value }, hosts: hosts, disguise: strings.NewReplacer(pairs...)}
+}
+
+// Matches reports whether the secret has the form that a provider's keys have.
+func (c *Credential) Matches(form *regexp.Regexp) bool { return form.MatchString(c.value()) }
+
+// Allows reports whether the secret may go to host. An entry such as
+// ".example.com" stands for every subdomain, and not for example.com itself.
+func (c *Credential) Allows(host string) bool {
+	host = strings.ToLower(host)
+	return slices.ContainsFunc(c.hosts, func(allowed string) bool {
+		return host == allowed || strings.HasPrefix(allowed, ".") && strings.HasSuffix(host, allowed)
+	})
+}
+
+// redact hides the secret where a provider echoes it, plain or encoded.
+func (c *Credential) redact(foreign string) string { return c.disguise.Replace(foreign) }

@@ -1,0 +1,167 @@
+// Package egress is the only code that calls providers.
+//
+// A call is written at most once, follows no redirect, reaches only a public
+// address of a host that its credential allows, and comes back with that
+// credential redacted.
+package egress
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"anlyond/internal/text"
+)
+
+const (
+	// Enough for the largest request to be read back with every character escaped.
+	maxBody = 4 << 20
+
+	connectTimeout = 5 * time.Second
+	// A write to a connection that the server is just closing ends in doubt, so
+	// we close idle ones before even an impatient server (five seconds) does.
+	idleTimeout = 4 * time.Second
+)
+
+// A Request is one call. Its credential travels as a bearer token.
+type Request struct {
+	Method     string
+	URL        string
+	Header     http.Header
+	Body       []byte
+	Credential *Credential
+}
+
+// A Response is a provider's answer. The body may be cut short.
+type Response struct {
+	Status     int
+	RetryAfter time.Duration // zero if the provider named none
+	Body       string
+}
+
+// An Error is a call that got no answer.
+type Error struct {
+	// Written is false only if the provider provably received nothing.
+	Written bool
+	cause   string
+}
+
+func (e *Error) Error() string { return e.cause }
+
+// A Client makes calls.
+type Client struct {
+	public   *http.Transport
+	routed   map[string]routed
+	duration *prometheus.HistogramVec
+}
+
+type routed struct {
+	scheme    string
+	transport *http.Transport
+}
+
+// New returns a client that may also reach the allowed private networks. The
+// targets of routes are the operator's own choice, and skip the address check.
+func New(routes []Route, allowed []netip.Prefix, metrics prometheus.Registerer) *Client {
+	guarded := &net.Dialer{Timeout: connectTimeout, Control: newGuard(allowed).control}
+	c := &Client{
+		public: newTransport(guarded.DialContext),
+		routed: map[string]routed{},
+		duration: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
+			Name: "anlyond_provider_call_duration_seconds",
+			Help: "Calls to providers. The status is 0 for a call that got no answer.",
+		}, []string{"host", "method", "status"}),
+	}
+	for _, route := range routes {
+		c.routed[route.host] = routed{route.scheme, newTransport(func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, route.address)
+		})}
+	}
+	return c
+}
+
+func newTransport(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Transport {
+	// HTTP/2 has retries of its own, not all of them safe.
+	var http1 http.Protocols
+	http1.SetHTTP1(true)
+	return &http.Transport{
+		DialContext:            dial,
+		Protocols:              &http1,
+		TLSHandshakeTimeout:    connectTimeout,
+		IdleConnTimeout:        idleTimeout,
+		MaxIdleConnsPerHost:    256,
+		MaxResponseHeaderBytes: 256 << 10,
+	}
+}
+
+// Do makes one call, within ctx's deadline. Any error is an *Error.
+func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
+	// Only "no connection was ever obtained" proves that nothing was written.
+	// The trace's later events can trail the bytes.
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	request, transport, err := c.prepare(ctx, call)
+	if err != nil {
+		return nil, &Error{cause: err.Error()}
+	}
+
+	began, status := time.Now(), 0
+	defer func() {
+		c.duration.WithLabelValues(request.URL.Hostname(), call.Method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
+	}()
+	// Unlike http.Client, a bare transport follows no redirect.
+	answer, err := transport.RoundTrip(request)
+	if err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = errors.New("it timed out")
+		}
+		return nil, &Error{Written: connected.Load(), cause: text.Excerpt(call.Credential.redact(err.Error()))}
+	}
+	defer answer.Body.Close()
+	status = answer.StatusCode
+
+	// The status stands even if the body breaks off.
+	body, _ := io.ReadAll(io.LimitReader(answer.Body, maxBody))
+	seconds, _ := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16)
+	return &Response{Status: status, RetryAfter: time.Duration(seconds) * time.Second, Body: call.Credential.redact(string(body))}, nil
+}
+
+func (c *Client) prepare(ctx context.Context, call Request) (*http.Request, *http.Transport, error) {
+	request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Body))
+	if err != nil {
+		return nil, nil, errors.New("the request's URL is not valid")
+	}
+	host := strings.ToLower(request.URL.Hostname())
+	if request.URL.Scheme != "https" || !call.Credential.Allows(host) {
+		return nil, nil, fmt.Errorf("the secret may not go to %s://%s", request.URL.Scheme, host)
+	}
+	// When a reused connection dies, Go silently writes a request again if it
+	// can rewind the body or there is none, even after the server has read it all.
+	request.GetBody = nil
+	if call.Method != http.MethodGet && len(call.Body) == 0 {
+		return nil, nil, errors.New("a write with no body could be sent twice")
+	}
+
+	maps.Copy(request.Header, call.Header)
+	request.Header.Set("User-Agent", "anlyond")
+	request.Header.Set("Authorization", "Bearer "+call.Credential.value())
+	if route, ok := c.routed[host]; ok {
+		request.URL.Scheme = route.scheme
+		return request, route.transport, nil
+	}
+	return request, c.public, nil
+}

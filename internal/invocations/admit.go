@@ -1,0 +1,201 @@
+package invocations
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/actions"
+	"anlyond/internal/approvals"
+	"anlyond/internal/auth"
+	"anlyond/internal/idempotency"
+	"anlyond/internal/ids"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+)
+
+const (
+	maxOperationKeyLength = 200
+	maxContextBytes       = 16 << 10
+)
+
+// An Ask is an agent's request to act.
+type Ask struct {
+	// Action is a name or an id.
+	Action string
+	Input  jsontext.Value
+	// Context, if any, is an object for the reviewer. It is never sent.
+	Context jsontext.Value
+	// OperationKey names the effect, which happens at most once in the
+	// environment. It defaults to the idempotency key.
+	OperationKey   *string
+	IdempotencyKey idempotency.Key
+}
+
+// A Receipt is an invocation as a caller left it.
+type Receipt struct {
+	*Invocation
+	// Repeat says that the call was made before, and nothing new was done.
+	Repeat bool
+}
+
+// Invoke records an ask and, unless it needs approval, sends it and waits a
+// while for the grade. Denied, refused and unknown are receipts, not errors.
+// After a problem nothing is recorded, and the operation key is unused.
+func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Receipt, error) {
+	if err := caller.Require(auth.ActionsInvoke); err != nil {
+		return Receipt{}, err
+	}
+	if err := ask.normalise(); err != nil {
+		return Receipt{}, err
+	}
+	lane := s.lane(caller.EnvironmentID)
+	step := &admission{Ask: ask, caller: caller}
+	if action := lane.rules.Load().actions[ask.Action]; action != nil {
+		_ = step.draft.prepare(action, ask.Input) // the step reports it, once it knows that the action is current
+	}
+	return s.perform(ctx, lane, step)
+}
+
+func (a *Ask) normalise() error {
+	if a.OperationKey == nil {
+		a.OperationKey = new(cmp.Or(a.IdempotencyKey.Value, ids.New("op_")))
+	} else if err := text.CheckKey("operationKey", *a.OperationKey, maxOperationKeyLength); err != nil {
+		return err
+	}
+	if len(a.Input) == 0 || a.Input.Kind() == 'n' {
+		a.Input = jsontext.Value("{}")
+	}
+	switch {
+	case len(a.Context) == 0 || a.Context.Kind() == 'n':
+		a.Context = nil
+	case a.Context.Kind() != '{':
+		return problem.Invalid("context", "has the wrong type", `Give an object, such as {"reason": "…"}.`)
+	case len(a.Context) > maxContextBytes:
+		return problem.Invalid("context", fmt.Sprintf("has %d bytes", len(a.Context)), fmt.Sprintf("Use at most %d.", maxContextBytes))
+	}
+	return nil
+}
+
+// An admission is the first step of an invocation.
+type admission struct {
+	Ask
+	caller auth.Caller
+	draft  draft
+}
+
+func (a *admission) want(s *set) {
+	if earlier := s.keys.Want(a.IdempotencyKey); earlier != "" {
+		s.rows.byID.Want(earlier)
+	}
+	s.rows.byOperationKey.Want(*a.OperationKey)
+	switch action := s.rules.actions[a.Action]; {
+	case action == nil:
+	case action.RequiresApproval:
+		s.approvals.WantRoom(a.caller.KeyID)
+	default:
+		s.wantCapacity(action, &a.draft, a.Input)
+	}
+}
+
+func (a *admission) apply(s *set) (result, error) {
+	switch earlier, err := s.keys.Result(a.IdempotencyKey); {
+	case err != nil:
+		return result{}, err
+	case earlier != "":
+		return result{invocation: s.rows.byID.Get(earlier), repeat: true}, nil
+	}
+	done, err := a.admit(s)
+	if err == nil {
+		s.keys.Add(a.IdempotencyKey, done.invocation.ID, nil)
+	}
+	return done, err
+}
+
+func (a *admission) admit(s *set) (result, error) {
+	action := s.rules.actions[a.Action]
+	if action == nil {
+		return result{}, problem.Missing("action", a.Action)
+	}
+	if err := a.draft.prepare(action, a.Input); err != nil {
+		return result{}, err
+	}
+	// A repeat is answered even when halted or disabled: an error would suggest that nothing was sent.
+	if existing := s.rows.byOperationKey.Get(*a.OperationKey); existing != nil {
+		return a.repeat(existing, action)
+	}
+	switch {
+	case !s.rules.keys[a.caller.KeyID].May(auth.ActionsInvoke, s.Now):
+		return result{}, auth.ErrBadKey
+	case s.HaltedAt != nil:
+		return result{}, problem.New(problem.Halted, "This environment is halted, and takes no new invocations.", "Ask again once an operator has resumed it.")
+	case !action.Enabled:
+		return result{}, problem.New(problem.ActionDisabled, fmt.Sprintf("The action %q is disabled.", action.Name), "Ask an operator to enable it.")
+	}
+	if _, err := s.rules.secrets.Credential(action.SecretName, action.Operation.Profile()); err != nil {
+		return result{}, err
+	}
+
+	inv := &Invocation{
+		EnvironmentID: s.ID, ID: ids.New(idPrefix), OperationKey: *a.OperationKey,
+		ActionID: action.ID, ActionName: action.Name, ActionVersionID: action.VersionID, Adapter: action.Adapter,
+		RequestedBy: a.caller.KeyID, Request: a.draft.Input, Context: a.Context, RequestDigest: a.draft.digest, Salt: []byte(rand.Text()),
+		Target: a.draft.Target, Impact: a.draft.Impact, CreatedAt: s.Now,
+	}
+	if action.RequiresApproval {
+		return result{invocation: inv}, a.askApproval(s, action, inv)
+	}
+	return result{invocation: inv, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
+}
+
+func (a *admission) repeat(existing *Invocation, action *actions.Action) (result, error) {
+	// An action stays the same one through a rename, and through being deleted and made again.
+	sameAction := existing.ActionID == action.ID || existing.ActionName == action.Name
+	if sameAction && bytes.Equal(existing.RequestDigest, a.draft.digest) {
+		return result{invocation: existing, repeat: true}, nil
+	}
+	return result{}, problem.New(problem.OperationKeyReuse,
+		"This operation key already names a different request, so this one was not sent.",
+		"See what became of that one, and use a new key only if a second effect is really wanted.").
+		With("field", "operationKey").With("invocationId", existing.ID).
+		With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
+}
+
+func (a *admission) askApproval(s *set, action *actions.Action, inv *Invocation) error {
+	profile := action.Operation.Profile()
+	payload, err := json.Marshal(struct {
+		InvocationID  string         `json:"invocationId"`
+		EffectID      string         `json:"effectId"`
+		EnvironmentID string         `json:"environmentId"`
+		ActionID      string         `json:"actionId"`
+		ActionName    string         `json:"actionName"`
+		Method        string         `json:"method"`
+		URLTemplate   string         `json:"urlTemplate"`
+		PreviewID     *string        `json:"previewId"`
+		BindingDigest string         `json:"bindingDigest"`
+		Input         jsontext.Value `json:"input"`
+	}{inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL(), nil, inv.BindingDigest(), inv.Request})
+	if err != nil {
+		return err
+	}
+	approval := &approvals.Approval{
+		ID: ids.New("apr_"), InvocationID: inv.ID,
+		Title: fmt.Sprintf("Run action %q", action.Name), Description: action.Description,
+		Payload: payload, Context: inv.Context, RequestDigest: inv.RequestDigest,
+		AskerKeyID: a.caller.KeyID, AskerUserID: a.caller.OwnerID,
+		ExpiresAt: s.Now.Add(time.Duration(action.ApprovalSeconds) * time.Second), CreatedAt: s.Now,
+	}
+	if err := s.approvals.Open(approval); err != nil {
+		return err
+	}
+	inv.ApprovalID = &approval.ID
+	s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor(), dueAt: &approval.ExpiresAt})
+	s.record(approval.Entry(a.caller.Actor()))
+	return nil
+}

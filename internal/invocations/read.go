@@ -1,0 +1,107 @@
+package invocations
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/limits"
+	"anlyond/internal/receipts"
+)
+
+// Get returns one invocation.
+func (s *Service) Get(ctx context.Context, caller auth.Caller, id string) (*Invocation, error) {
+	if err := caller.Require(auth.ActionsRead); err != nil {
+		return nil, err
+	}
+	return find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
+}
+
+func find(ctx context.Context, q db.Querier, columns string, environment uuid.UUID, id string) (*Invocation, error) {
+	return db.Find[Invocation](ctx, q, "invocation", id, `SELECT `+columns+` FROM invocations WHERE environment_id = $1 AND id = $2`, environment, id)
+}
+
+// An Effect is an invocation with everything that its grade rests on.
+type Effect struct {
+	*Invocation
+	Evidence []receipts.Evidence
+	// Limits has at least those that the invocation's holds name.
+	Limits  map[string]limits.Limit
+	Profile *adapters.Profile
+}
+
+// Effect returns the invocation with this effect id, whole.
+func (s *Service) Effect(ctx context.Context, caller auth.Caller, effectID string) (effect Effect, err error) {
+	if err := caller.Require(auth.ActionsRead); err != nil {
+		return Effect{}, err
+	}
+	environment := caller.EnvironmentID
+	effect.Invocation, err = db.Find[Invocation](ctx, s.Pool, "effect", effectID,
+		`SELECT `+wholeColumns+` FROM invocations WHERE environment_id = $1 AND id = $2`,
+		environment, idPrefix+strings.TrimPrefix(effectID, effectPrefix))
+	if err != nil {
+		return Effect{}, err
+	}
+	// Read after the row, so that no grade is shown without its evidence.
+	if effect.Evidence, err = receipts.Of(ctx, s.Pool, environment, effect.ID); err != nil {
+		return Effect{}, err
+	}
+	if effect.Limits, err = limits.ByID(ctx, s.Pool, environment); err != nil {
+		return Effect{}, err
+	}
+	version, err := s.Actions.Version(ctx, environment, effect.ActionVersionID)
+	if err != nil {
+		return Effect{}, err
+	}
+	effect.Profile = version.Operation.Profile()
+	return effect, nil
+}
+
+// A Filter narrows a list. Empty fields match everything.
+type Filter struct {
+	// Action is a name or an id.
+	Action string
+	View
+	// Unresolved keeps only those whose effect is in doubt.
+	Unresolved bool
+}
+
+// List returns one page, newest first, and how many match.
+func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) ([]Invocation, int, error) {
+	if err := caller.Require(auth.ActionsRead); err != nil {
+		return nil, 0, err
+	}
+	var where db.Filter
+	where.And("environment_id = ?", caller.EnvironmentID)
+	if filter.Action != "" {
+		action, err := s.Actions.Get(ctx, caller, filter.Action)
+		if err != nil {
+			return nil, 0, err
+		}
+		where.And("action_id = ?", action.ID)
+	}
+	switch states := filter.states(); {
+	case len(states) == 1: // only equality lets the index supply the order
+		where.And("state = ?", states[0])
+	case len(states) < len(views):
+		where.And("state = ANY (?)", states)
+	}
+	return db.Newest[Invocation](ctx, s.Pool, "invocations", lightColumns, where, page)
+}
+
+// states translates the wire's words back into the states that they describe.
+func (f Filter) states() []State {
+	matches := func(wanted, word string) bool { return wanted == "" || wanted == word }
+	var states []State
+	for state, view := range views {
+		if matches(f.Status, view.Status) && matches(f.Stage, view.Stage) && matches(f.Outcome, view.Outcome) &&
+			matches(string(f.Grade), string(view.Grade)) && (!f.Unresolved || state == Unknown) {
+			states = append(states, state)
+		}
+	}
+	return states
+}

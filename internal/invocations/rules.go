@@ -1,0 +1,58 @@
+package invocations
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/limits"
+	"anlyond/internal/vault"
+)
+
+// rules is an environment's configuration at one revision. A lane keeps it
+// between sets, and trusts it only while the locked row names that revision.
+type rules struct {
+	revision uuid.UUID
+	actions  actions.Catalogue
+	keys     map[uuid.UUID]*auth.Key
+	secrets  *vault.Keyring
+	limits   *limits.Active
+}
+
+// noRules has no action, and a revision that no environment has.
+var noRules = &rules{}
+
+func (s *Service) loadRules(ctx context.Context, tx *db.Tx, environment *environments.Locked) (loaded *rules, err error) {
+	loaded = &rules{
+		revision: environment.Revision,
+		keys:     auth.LoadKeys(tx, environment.ID),
+		secrets:  s.Vault.Load(tx, environment.ID),
+		limits:   limits.Load(tx, environment.ID),
+	}
+	loaded.actions, err = s.Actions.Load(ctx, tx, environment.ID)
+	return loaded, err
+}
+
+// A draft is input normalised under one version of an action. It is kept so
+// that the work is done once, and if possible before the lock is taken.
+type draft struct {
+	versionID string
+	adapters.Request
+	digest []byte
+	err    error
+}
+
+func (d *draft) prepare(action *actions.Action, input jsontext.Value) error {
+	if d.versionID != action.VersionID {
+		d.versionID = action.VersionID
+		d.Request, d.err = action.Operation.Prepare(input)
+		d.digest = digest(action.Adapter, d.Input)
+	}
+	return d.err
+}

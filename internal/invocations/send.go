@@ -1,0 +1,110 @@
+package invocations
+
+import (
+	"context"
+	"time"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/limits"
+	"anlyond/internal/replicas"
+)
+
+const (
+	// The SDK gives up on a request after 30 s.
+	callerPatience = 20 * time.Second
+	callTimeout    = 15 * time.Second
+	// Past this, the send is stored as acknowledged and read back later.
+	promptReadBackTimeout = 2 * time.Second
+	// An older claim is handed back unused: the rules may have changed since, and
+	// other replicas may be about to take this one for dead.
+	claimLifetime = replicas.Silence / 2
+)
+
+// A send is the right to make one call.
+type send struct {
+	invocationID, attemptID string
+	holds                   []limits.Hold
+	operation               adapters.Operation
+	call                    adapters.Call
+	claimedAt               time.Time
+}
+
+// perform commits a caller's step, makes any send that it claims, and waits a
+// while for the grade. Leaving early, for whatever reason, cancels nothing.
+func (s *Service) perform(ctx context.Context, l *lane, st step) (Receipt, error) {
+	patience, cancel := context.WithTimeout(ctx, callerPatience)
+	defer cancel()
+	first, settled, err := s.begin(l, st)
+	if err != nil {
+		return Receipt{}, err
+	}
+	receipt := Receipt{first.invocation, first.repeat}
+	if settled == nil {
+		return receipt, nil
+	}
+	select {
+	case <-patience.Done():
+	case inv := <-settled:
+		if inv != nil {
+			receipt.Invocation = s.awaitGrade(patience, inv)
+		}
+	}
+	return receipt, nil
+}
+
+// begin commits a step. If that claims a send, the channel later yields the
+// invocation as the send left it, or nil if that could not be stored.
+func (s *Service) begin(l *lane, st step) (result, <-chan *Invocation, error) {
+	first, err := l.commit(st)
+	if first.send == nil {
+		return first, nil, err
+	}
+	settled := make(chan *Invocation, 1)
+	s.sends.Go(func() {
+		report := &settlement{send: first.send}
+		if err != nil || time.Since(first.send.claimedAt) > claimLifetime {
+			// The claim is stale or in doubt, so no call is made on it. If it was
+			// committed, this puts the invocation back in the queue.
+			report.answer = adapters.Answer{Outcome: adapters.NotNow, Explanation: "anlyond's database was slow or unreachable"}
+		} else {
+			report.callProvider(s.alive)
+		}
+		last, err := l.insist(s.alive, report)
+		if err != nil {
+			s.Log.Error().Err(err).Str("invocation", first.send.invocationID).Str("outcome", string(report.answer.Outcome)).
+				Str("reference", report.answer.Reference).Msg("stopped before a send's result was stored")
+		}
+		settled <- last.invocation
+	})
+	return first, settled, err
+}
+
+// callProvider makes the write and, if the provider accepts it, one prompt read-back.
+func (r *settlement) callProvider(ctx context.Context) {
+	writing, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	r.answer, r.answeredAt = r.operation.Send(writing, r.call), time.Now()
+	if r.answer.Outcome != adapters.Accepted {
+		return
+	}
+	reading, cancel := context.WithTimeout(ctx, promptReadBackTimeout)
+	defer cancel()
+	r.finding = r.operation.ReadBack(reading, r.call, r.answer.Reference)
+}
+
+// awaitGrade follows an invocation that the provider put off, until ctx ends.
+// It returns the latest that it saw, since an error now would hide that the
+// invocation exists.
+func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
+	if inv.State.Graded() {
+		return inv
+	}
+	_ = s.Follower.Await(ctx, inv.EnvironmentID, inv.ID, callerPatience, func() (bool, error) {
+		latest, err := find(ctx, s.Pool, lightColumns, inv.EnvironmentID, inv.ID)
+		if err == nil {
+			inv = latest
+		}
+		return inv.State.Graded() || inv.Reason == reasonHalted, err
+	})
+	return inv
+}

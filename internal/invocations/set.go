@@ -1,0 +1,128 @@
+package invocations
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"anlyond/internal/approvals"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/idempotency"
+	"anlyond/internal/journal"
+	"anlyond/internal/limits"
+	"anlyond/internal/receipts"
+)
+
+// A step is one change to the lifecycle. If its set fails, it may be run again in another.
+type step interface {
+	// want asks for the rows that apply will use. It is called again after each
+	// fetch, since one row may lead to another, until it asks for nothing new.
+	want(*set)
+	// apply makes the change in memory. An error is for this step's caller
+	// alone, and does not undo anything.
+	apply(*set) (result, error)
+}
+
+// A result is what a step leaves for its caller.
+type result struct {
+	// invocation is the row as it was committed. Callers may share it, and must not change it.
+	invocation *Invocation
+	repeat     bool
+	// send is the right to make one call, once the commit is known to have happened.
+	send *send
+}
+
+// A set is one transaction's view of an environment.
+type set struct {
+	tx *db.Tx
+	// Until the first fetch, Now is this machine's guess, and rules may be stale.
+	*environments.Locked
+	rules   *rules
+	replica uuid.UUID
+
+	rows      rows
+	keys      idempotency.Records
+	approvals approvals.Desk
+	ledger    limits.Ledger
+	evidence  []receipts.Evidence
+	entries   []journal.Entry
+	entered   []State
+}
+
+func (s *set) fetch() {
+	s.rows.fetch(s.tx, s.ID)
+	s.keys.Fetch(s.tx, s.ID)
+	s.approvals.Fetch(s.tx, s.ID)
+	s.ledger.Fetch(s.tx, s.ID)
+}
+
+func (s *set) save() {
+	s.rows.save(s.tx, s.ID)
+	s.keys.Save(s.tx, s.ID)
+	s.approvals.Save(s.tx, s.ID)
+	s.ledger.Save(s.tx, s.ID)
+	receipts.Append(s.tx, s.ID, s.Now, s.evidence)
+	journal.Append(s.tx, s.ID, s.Now, s.entries...)
+}
+
+// wantInvocation asks for a row and the counters that it holds capacity in.
+func (s *set) wantInvocation(id string) *Invocation {
+	inv := s.rows.byID.Want(id)
+	if inv != nil {
+		s.ledger.Want(inv.Holds)
+	}
+	return inv
+}
+
+// A move is a change of state, with its cause.
+type move struct {
+	to                  State
+	reason, explanation string
+	// by is who caused it; the system if empty.
+	by journal.Actor
+	// dueAt is when background work should next look at the invocation, if ever.
+	dueAt *time.Time
+}
+
+// move is the only way that a state changes, so capacity and the journal always follow it.
+func (s *set) move(inv *Invocation, m move) {
+	from := inv.State
+	if !slices.Contains(successors[from], m.to) {
+		panic(fmt.Sprintf("invocation %s cannot go from %q to %q", inv.ID, from, m.to))
+	}
+	s.rows.touch(inv)
+	s.ledger.Move(inv.Holds, from.Standing(), m.to.Standing())
+	inv.State, inv.Reason, inv.Explanation, inv.DueAt, inv.UpdatedAt = m.to, m.reason, m.explanation, m.dueAt, s.Now
+	if inv.ReplicaID = nil; m.to == Sending {
+		inv.ReplicaID = &s.replica
+	}
+	if m.to.Graded() && m.to.View().Status != from.View().Status {
+		inv.CompletedAt = &s.Now
+	}
+
+	data := journal.Data{"actionId": inv.ActionID, "digest": inv.BindingDigest(), "grade": m.to.View().Grade}
+	if m.reason != "" {
+		data["reason"] = m.reason
+	}
+	s.record(journal.Entry{Type: entryType(from, m.to), Actor: cmp.Or(m.by, journal.System), Subject: inv.ID, Data: data})
+	if from != m.to {
+		s.entered = append(s.entered, m.to)
+	}
+}
+
+func (s *set) record(entry journal.Entry) { s.entries = append(s.entries, entry) }
+
+func (s *set) observe(inv *Invocation, evidence receipts.Evidence) {
+	evidence.InvocationID, evidence.ObservedAt = inv.ID, cmp.Or(evidence.ObservedAt, s.Now)
+	s.evidence = append(s.evidence, evidence)
+}
+
+// conclude is a move that anlyond makes on its own evidence, with no word from the provider.
+func (s *set) conclude(inv *Invocation, m move, details map[string]any) {
+	s.move(inv, m)
+	s.observe(inv, receipts.Evidence{Source: receipts.System, ImpliedOutcome: m.to.View().Outcome, Summary: m.explanation, Details: details})
+}

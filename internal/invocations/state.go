@@ -1,0 +1,95 @@
+package invocations
+
+import (
+	"anlyond/internal/limits"
+	"anlyond/internal/receipts"
+)
+
+// A State is where an invocation stands. Everything that the wire says about
+// its progress is derived from this one value.
+type State string
+
+// The states.
+const (
+	unborn           State = ""
+	AwaitingApproval State = "awaiting_approval"
+	Queued           State = "queued"
+	Sending          State = "sending"
+	Acknowledged     State = "acknowledged"
+	Confirmed        State = "confirmed"
+	Unknown          State = "unknown"
+	Failed           State = "failed"
+	Refused          State = "refused"
+	Denied           State = "denied"
+	Expired          State = "expired"
+)
+
+// successors is the state machine. No path leads from a send that may have
+// happened back to sending.
+var successors = map[State][]State{
+	unborn:           {AwaitingApproval, Sending, Refused},
+	AwaitingApproval: {AwaitingApproval, Sending, Queued, Refused, Denied, Expired},
+	Queued:           {Sending, Queued, Refused, Failed},
+	Sending:          {Confirmed, Acknowledged, Queued, Failed, Unknown},
+	Acknowledged:     {Confirmed, Acknowledged},
+	Unknown:          {Confirmed, Acknowledged, Failed, Unknown},
+}
+
+// A View is a state in the wire's words.
+type View struct {
+	Status, Stage, Outcome string
+	Grade                  receipts.Grade
+}
+
+var views = map[State]View{
+	AwaitingApproval: {"pending_approval", "awaiting_approval", "not_dispatched", receipts.Pending},
+	Queued:           {"running", "ready", "not_dispatched", receipts.Pending},
+	Sending:          {"running", "dispatching", "not_dispatched", receipts.Pending},
+	Acknowledged:     {"succeeded", "settled", "succeeded", receipts.Acknowledged},
+	Confirmed:        {"succeeded", "settled", "succeeded", receipts.Confirmed},
+	Unknown:          {"unknown", "reconciling", "unknown", receipts.Unknown},
+	Failed:           {"failed", "settled", "failed", receipts.Failed},
+	Refused:          {"failed", "rejected", "not_dispatched", receipts.Refused},
+	Denied:           {"denied", "rejected", "not_dispatched", receipts.Denied},
+	Expired:          {"expired", "rejected", "not_dispatched", receipts.Refused},
+}
+
+// View returns the wire's words for s.
+func (s State) View() View { return views[s] }
+
+// Graded reports whether s has a grade other than pending.
+func (s State) Graded() bool { return s.View().Grade != receipts.Pending }
+
+// Standing is how an invocation's holds count: only a send that may have
+// happened uses capacity.
+func (s State) Standing() limits.Standing {
+	switch s {
+	case Sending:
+		return limits.InFlight
+	case Unknown:
+		return limits.InDoubt
+	case Acknowledged, Confirmed:
+		return limits.Consumed
+	default:
+		return limits.Released
+	}
+}
+
+// entryType names a transition in the journal. An invocation raises exactly one
+// action.succeeded or action.failed, after action.unknown if it was in doubt.
+func entryType(from, to State) string {
+	switch {
+	case from == to:
+		return "invocation.updated"
+	case from == Acknowledged:
+		return "action.confirmed"
+	case to == Acknowledged || to == Confirmed:
+		return "action.succeeded"
+	case to == Unknown:
+		return "action.unknown"
+	case to.Graded():
+		return "action.failed"
+	default:
+		return "invocation." + string(to)
+	}
+}

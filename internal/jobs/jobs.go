@@ -1,0 +1,74 @@
+// Package jobs sets up River, which runs background work on whichever replica has room.
+package jobs
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
+	"github.com/rs/zerolog"
+
+	"anlyond/internal/db"
+	"anlyond/internal/idempotency"
+)
+
+// The queues are separate so that slow work of one kind never holds up another.
+const (
+	Sends   = "sends"
+	Lookups = "lookups"
+	Timers  = river.QueueDefault
+)
+
+// A Client inserts and runs jobs.
+type Client = river.Client[pgx.Tx]
+
+// NewClient returns a client that runs workers once it is started. River
+// listens on pool, which therefore must not go through a transaction pooler.
+func NewClient(pool *pgxpool.Pool, replica uuid.UUID, workers *river.Workers, log zerolog.Logger) (*Client, error) {
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) error {
+		return idempotency.Purge(ctx, pool)
+	}))
+	return river.NewClient(riverpgxv5.New(pool), &river.Config{
+		ID:      replica.String(), // Rescue finds a dead replica's jobs by it
+		Workers: workers,
+		Queues:  map[string]river.QueueConfig{Sends: {MaxWorkers: 100}, Lookups: {MaxWorkers: 50}, Timers: {MaxWorkers: 50}},
+		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
+			func() (river.JobArgs, *river.InsertOpts) { return purge{}, &river.InsertOpts{MaxAttempts: 1} },
+			&river.PeriodicJobOpts{RunOnStart: true})},
+		FetchCooldown:     10 * time.Millisecond,
+		FetchPollInterval: time.Second,
+		// Every job is safe to repeat, and a discarded one would strand its invocation.
+		MaxAttempts:                 math.MaxInt16,
+		RetryPolicy:                 steadyRetry{},
+		JobTimeout:                  time.Minute,
+		RescueStuckJobsAfter:        2 * time.Minute,
+		CompletedJobRetentionPeriod: time.Hour,
+		Logger:                      slog.New(zerolog.NewSlogHandler(log.Level(max(log.GetLevel(), zerolog.WarnLevel)))),
+	})
+}
+
+type purge struct{}
+
+func (purge) Kind() string { return "purge_idempotency_keys" }
+
+// steadyRetry waits a second longer after each failure, up to a minute.
+type steadyRetry struct{}
+
+func (steadyRetry) NextRetry(job *rivertype.JobRow) time.Time {
+	return time.Now().Add(min(time.Duration(job.Attempt)*time.Second, time.Minute))
+}
+
+// Rescue frees the jobs that dead replicas were running. River's own rescuer
+// cannot tell dead from slow, so it has to wait out the longest job.
+func Rescue(ctx context.Context, q db.Querier) error {
+	return db.Exec(ctx, q, `
+		UPDATE river_job SET state = 'available', scheduled_at = now()
+		WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id::text FROM replicas)`)
+}

@@ -1,0 +1,146 @@
+package journal
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"anlyond/internal/db"
+)
+
+const followInterval = 50 * time.Millisecond
+
+// A Follower wakes callers when an entry about their subject is committed, on
+// any replica. It asks the database once for all of them, so a waiting caller
+// holds no connection.
+type Follower struct {
+	pool    *pgxpool.Pool
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	watches map[uuid.UUID]*watch
+}
+
+// A watch is the waiting callers of one environment.
+type watch struct {
+	position int64
+	waiters  map[string]map[chan struct{}]bool
+}
+
+// NewFollower returns a follower that does nothing until Run.
+func NewFollower(pool *pgxpool.Pool) *Follower {
+	return &Follower{pool: pool, stopped: make(chan struct{}), watches: map[uuid.UUID]*watch{}}
+}
+
+// Await calls settled now, and again after each entry about subject, until it
+// says yes or fails. It also returns, with no error, when patience runs out or
+// the follower stops.
+func (f *Follower) Await(ctx context.Context, environment uuid.UUID, subject string, patience time.Duration, settled func() (bool, error)) error {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	head, err := db.Value[int64](ctx, f.pool, `SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1`, environment)
+	if err != nil {
+		return err
+	}
+	// Subscribing comes before the first look, so no entry can fall between them.
+	woken, unsubscribe := f.subscribe(environment, subject, head)
+	defer unsubscribe()
+	for {
+		if done, err := settled(); done || err != nil {
+			return err
+		}
+		select {
+		case <-woken:
+		case <-timer.C:
+			return nil
+		case <-f.stopped:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (f *Follower) subscribe(environment uuid.UUID, subject string, head int64) (woken chan struct{}, unsubscribe func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	w := f.watches[environment]
+	if w == nil {
+		w = &watch{position: head, waiters: map[string]map[chan struct{}]bool{}}
+		f.watches[environment] = w
+	}
+	if w.waiters[subject] == nil {
+		w.waiters[subject] = map[chan struct{}]bool{}
+	}
+	woken = make(chan struct{}, 1)
+	w.waiters[subject][woken] = true
+	return woken, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if delete(w.waiters[subject], woken); len(w.waiters[subject]) == 0 {
+			delete(w.waiters, subject)
+		}
+		if len(w.waiters) == 0 {
+			delete(f.watches, environment)
+		}
+	}
+}
+
+// Run follows the journal until ctx ends, and then lets every caller go.
+func (f *Follower) Run(ctx context.Context) {
+	defer close(f.stopped)
+	ticker := time.NewTicker(followInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			f.catchUp(ctx)
+		}
+	}
+}
+
+func (f *Follower) catchUp(ctx context.Context) {
+	var environments []uuid.UUID
+	var positions []int64
+	f.mu.Lock()
+	for environment, w := range f.watches {
+		environments, positions = append(environments, environment), append(positions, w.position)
+	}
+	f.mu.Unlock()
+	if len(environments) == 0 {
+		return
+	}
+
+	// After an error the positions stand, so the next round reads the same entries.
+	entries, _ := db.All[struct {
+		Environment uuid.UUID
+		Position    int64
+		Subject     string
+	}](ctx, f.pool, `
+		SELECT watch.environment, entry.position, entry.subject
+		FROM unnest($1::uuid[], $2::bigint[]) AS watch (environment, position), LATERAL (
+			SELECT position, subject FROM journal
+			WHERE environment_id = watch.environment AND position > watch.position
+			ORDER BY position LIMIT 10000) AS entry`, environments, positions)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, entry := range entries {
+		w := f.watches[entry.Environment]
+		if w == nil {
+			continue
+		}
+		w.position = max(w.position, entry.Position)
+		for woken := range w.waiters[entry.Subject] {
+			select {
+			case woken <- struct{}{}:
+			default:
+			}
+		}
+	}
+}

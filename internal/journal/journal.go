@@ -1,0 +1,65 @@
+// Package journal records every change to an environment, in the transaction
+// that makes it.
+//
+// Writers hold the environment's lock, so positions count up from 1 in commit
+// order with no gaps, and a reader that has seen position n has missed nothing
+// before it. Entries hold ids and salted digests: never a message, an address
+// or a secret.
+package journal
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"anlyond/internal/db"
+)
+
+// An Actor is who made a change.
+type Actor struct {
+	Type string `db:"actor_type" json:"type"`
+	ID   string `db:"actor_id"   json:"id,omitempty"`
+}
+
+// The actors that have no id.
+var (
+	System      = Actor{Type: "system"}
+	CommandLine = Actor{Type: "command_line"}
+)
+
+// Data is what an entry says about its subject.
+type Data map[string]any
+
+// An Entry is one change. Append assigns its position and time.
+type Entry struct {
+	Position int64     `json:"position"`
+	At       time.Time `json:"at"`
+	Type     string    `json:"type"`
+	Actor    `json:"actor"`
+	Subject  string `json:"subject"`
+	Data     Data   `json:"data"`
+}
+
+// Append queues entries on tx, which must hold the environment's lock.
+func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
+	db.QueueRows(tx, `
+		INSERT INTO journal (environment_id, position, at, type, actor_type, actor_id, subject, data)
+		SELECT $1, (SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1) + n,
+		       at, type, actor_type, actor_id, subject, data
+		FROM unnest($2::timestamptz[], $3::text[], $4::text[], $5::text[], $6::text[], $7::json[])
+		     WITH ORDINALITY AS entry (at, type, actor_type, actor_id, subject, data, n)`,
+		environment, entries, func(e Entry) []any {
+			if e.Data == nil {
+				e.Data = Data{}
+			}
+			return []any{now, e.Type, e.Actor.Type, e.ID, e.Subject, e.Data}
+		})
+}
+
+// Read returns up to limit entries that come after a position, oldest first.
+func Read(ctx context.Context, q db.Querier, environment uuid.UUID, after int64, limit int) ([]Entry, error) {
+	return db.All[Entry](ctx, q, `
+		SELECT position, at, type, actor_type, actor_id, subject, data FROM journal
+		WHERE environment_id = $1 AND position > $2 ORDER BY position LIMIT $3`, environment, after, limit)
+}

@@ -1,0 +1,141 @@
+package limits
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"anlyond/internal/db"
+)
+
+// A Standing is how a send's holds count.
+type Standing int
+
+// The standings. All but Released use up capacity.
+const (
+	Released Standing = iota
+	InFlight
+	InDoubt
+	Consumed
+)
+
+// A Counter is the use of one account, by standing.
+type Counter struct {
+	Account
+	Consumed, InFlight, InDoubt int64
+}
+
+// Available is what is left of amount.
+func (c *Counter) Available(amount int64) int64 {
+	return max(0, amount-c.Consumed-c.InFlight-c.InDoubt)
+}
+
+func (c *Counter) add(standing Standing, amount int64) {
+	switch standing {
+	case InFlight:
+		c.InFlight += amount
+	case InDoubt:
+		c.InDoubt += amount
+	case Consumed:
+		c.Consumed += amount
+	case Released:
+	}
+}
+
+// A Ledger is the counters that one transaction reads and writes. That
+// transaction must hold the environment's lock. Its zero value is ready.
+type Ledger struct {
+	counters db.Lookup[Account, Counter]
+	changed  map[*Counter]bool
+}
+
+// Want asks for the counters of holds to be fetched.
+func (l *Ledger) Want(holds []Hold) {
+	for _, hold := range holds {
+		l.counters.Want(hold.Account)
+	}
+}
+
+// Fetch queues a read of the wanted counters.
+func (l *Ledger) Fetch(tx *db.Tx, environment uuid.UUID) {
+	wanted := l.counters.Wanted()
+	if len(wanted) == 0 {
+		return
+	}
+	var limitIDs, periodKeys, subjects []string
+	for _, account := range wanted {
+		limitIDs, periodKeys, subjects = append(limitIDs, account.LimitID), append(periodKeys, account.PeriodKey), append(subjects, account.Subject)
+	}
+	// LIMIT keeps this one index probe for each account, and not a join over all counters.
+	db.QueueRead(tx, func(c *Counter) { l.counters.Put(c.Account, c) }, `
+		SELECT c.* FROM unnest($2::text[], $3::text[], $4::text[]) AS account (limit_id, period, subject), LATERAL (
+			SELECT limit_id, period AS period_key, subject, consumed, in_flight, in_doubt FROM limit_counters
+			WHERE environment_id = $1 AND limit_id = account.limit_id AND period = account.period AND subject = account.subject
+			LIMIT 1) AS c`, environment, limitIDs, periodKeys, subjects)
+}
+
+func (l *Ledger) counter(account Account) *Counter {
+	if found := l.counters.Get(account); found != nil {
+		return found
+	}
+	return l.counters.Put(account, &Counter{Account: account})
+}
+
+// A Shortfall is a hold that does not fit. It is stored as JSON.
+type Shortfall struct {
+	LimitID   string `json:"limitId"`
+	Name      string `json:"name"`
+	Subject   string `json:"subject,omitempty"`
+	Requested int64  `json:"requested"`
+	Available int64  `json:"available"`
+}
+
+func (s Shortfall) String() string {
+	whose := ""
+	if s.Subject != "" {
+		whose = " for " + s.Subject
+	}
+	return fmt.Sprintf("the limit %q has %d left%s and this needs %d", s.Name, s.Available, whose, s.Requested)
+}
+
+// Shortfalls returns the holds that do not fit. An exact fit passes.
+func (l *Ledger) Shortfalls(active *Active, holds []Hold) []Shortfall {
+	var short []Shortfall
+	for _, hold := range holds {
+		limit := active.byID[hold.LimitID]
+		if available := l.counter(hold.Account).Available(limit.Amount); hold.Amount > available {
+			short = append(short, Shortfall{limit.ID, limit.Name, hold.Subject, hold.Amount, available})
+		}
+	}
+	return short
+}
+
+// Move changes how holds count. They stay in the period in which they were taken.
+func (l *Ledger) Move(holds []Hold, from, to Standing) {
+	if from == to {
+		return
+	}
+	if l.changed == nil {
+		l.changed = map[*Counter]bool{}
+	}
+	for _, hold := range holds {
+		counter := l.counter(hold.Account)
+		counter.add(from, -hold.Amount)
+		counter.add(to, hold.Amount)
+		l.changed[counter] = true
+	}
+}
+
+// Save queues the changed counters.
+func (l *Ledger) Save(tx *db.Tx, environment uuid.UUID) {
+	db.QueueRows(tx, `
+		INSERT INTO limit_counters (environment_id, limit_id, period, subject, consumed, in_flight, in_doubt)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[], $7::bigint[])
+		ON CONFLICT (environment_id, limit_id, period, subject) DO UPDATE
+		SET consumed = excluded.consumed, in_flight = excluded.in_flight, in_doubt = excluded.in_doubt`,
+		environment, slices.Collect(maps.Keys(l.changed)), func(c *Counter) []any {
+			return []any{c.LimitID, c.PeriodKey, c.Subject, c.Consumed, c.InFlight, c.InDoubt}
+		})
+}

@@ -1,0 +1,104 @@
+package limits
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"anlyond/internal/ids"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+)
+
+// What a limit can count separately.
+const (
+	PerRecipient = "recipient"
+	PerResource  = "resource"
+)
+
+const (
+	money = "money"
+	// The largest integer that every JSON reader keeps exactly.
+	maxAmount = 1<<53 - 1
+)
+
+var (
+	dimensionPattern  = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
+	currencyPattern   = regexp.MustCompile(`^[a-z]{3}$`)
+	actionNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
+)
+
+// A Rule allows an amount of one dimension in each period.
+type Rule struct {
+	Name      string
+	Dimension string
+	Currency  *string
+	Amount    int64
+	Period    Period
+	Timezone  string
+	// Per gives each recipient or each resource the whole amount.
+	Per *string
+	// ActionName and ResourcePrefix narrow what the rule applies to.
+	ActionName     *string
+	ResourcePrefix *string
+}
+
+// Unit is what the amount counts.
+func (r *Rule) Unit() string {
+	if r.Currency != nil {
+		return *r.Currency
+	}
+	return r.Dimension
+}
+
+// SetUnit takes the wire's other spelling of the currency.
+func (r *Rule) SetUnit(unit string) error {
+	if r.Dimension == money && r.Currency == nil {
+		r.Currency = &unit
+	}
+	if unit != r.Unit() {
+		return problem.Invalid("unit", "is neither the currency nor the dimension", "Leave it out.")
+	}
+	return nil
+}
+
+func (r *Rule) normalise() error {
+	r.Name, r.Timezone = strings.TrimSpace(r.Name), cmp.Or(r.Timezone, "UTC")
+	if err := text.CheckLine("name", r.Name, 120); err != nil {
+		return err
+	}
+	_, zoneErr := loadZone(r.Timezone)
+	switch {
+	case !dimensionPattern.MatchString(r.Dimension):
+		return problem.Invalid("dimension", "is missing or not valid", "Use 1 to 32 lower-case letters, digits and underscores, such as emails.")
+	case r.Dimension == money && (r.Currency == nil || !currencyPattern.MatchString(*r.Currency)):
+		return problem.Invalid("currency", "is missing or not valid", "Give three lower-case letters, such as eur.")
+	case r.Dimension != money && r.Currency != nil:
+		return problem.Invalid("currency", "applies only to the dimension money", "Leave it out.")
+	case r.Amount < 0 || r.Amount > maxAmount:
+		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", maxAmount))
+	case !slices.Contains(periods, r.Period):
+		return problem.Invalid("period", "is missing or not known", problem.OneOf(periods...))
+	// "Local" and the like would mean something else on each replica.
+	case zoneErr != nil || strings.HasPrefix(strings.ToLower(r.Timezone), "local"):
+		return problem.Invalid("timezone", problem.Quote(r.Timezone)+" is not known", "Use an IANA name, such as Europe/Berlin.")
+	case r.Per != nil && *r.Per != PerRecipient && *r.Per != PerResource:
+		return problem.Invalid("per", "is not known", problem.OneOf(PerRecipient, PerResource))
+	case r.ActionName != nil && (!actionNamePattern.MatchString(*r.ActionName) || ids.Is("act_", *r.ActionName)):
+		return problem.Invalid("actionName", "cannot be the name of an action", "Give the action's name, not its id, or leave it out to cover every action.")
+	case r.ResourcePrefix != nil:
+		return text.CheckLine("resourcePrefix", *r.ResourcePrefix, 500)
+	}
+	return nil
+}
+
+func (r *Rule) periodAt(now time.Time) (string, error) {
+	zone, err := loadZone(r.Timezone)
+	if err != nil {
+		return "", err
+	}
+	return r.Period.key(now.In(zone)), nil
+}

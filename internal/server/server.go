@@ -1,0 +1,171 @@
+// Package server assembles anlyond from its parts, runs it, and stops it in order.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/riverqueue/river"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
+	"anlyond/internal/adapters/resend"
+	"anlyond/internal/api"
+	"anlyond/internal/approvals"
+	"anlyond/internal/auth"
+	"anlyond/internal/console"
+	"anlyond/internal/egress"
+	"anlyond/internal/invocations"
+	"anlyond/internal/jobs"
+	"anlyond/internal/journal"
+	"anlyond/internal/limits"
+	"anlyond/internal/replicas"
+	"anlyond/internal/vault"
+)
+
+// A send takes at most 17 s, and Kubernetes allows 30 by default.
+const shutdownTimeout = 25 * time.Second
+
+// Config is a server's settings.
+type Config struct {
+	// Pool serves requests. DirectPool serves River and the heartbeat, which
+	// must not queue behind them, and must not go through a transaction pooler.
+	Pool, DirectPool *pgxpool.Pool
+	RootKey          *vault.RootKey
+	ConnectTo        []egress.Route
+	EgressAllow      []netip.Prefix
+	Log              zerolog.Logger
+}
+
+// A Server is one replica.
+type Server struct {
+	// API holds the services, for a caller in the same process.
+	API *api.API
+
+	config   Config
+	metrics  *prometheus.Registry
+	replica  *replicas.Replica
+	follower *journal.Follower
+	jobs     *jobs.Client
+}
+
+// New builds a server on a migrated database. It fails on a wrong root key.
+func New(ctx context.Context, config Config) (*Server, error) {
+	pool := config.Pool
+	s := &Server{config: config, metrics: prometheus.NewRegistry(), follower: journal.NewFollower(pool)}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	secrets, err := vault.Open(ctx, pool, config.RootKey)
+	if err != nil {
+		return nil, err
+	}
+	if s.replica, err = replicas.Join(ctx, config.DirectPool); err != nil {
+		return nil, err
+	}
+
+	client := egress.New(config.ConnectTo, config.EgressAllow, s.metrics)
+	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: adapters.Registry{
+		resend.Type: resend.New(client),
+	}}
+	s.API = &api.API{
+		Pool:          pool,
+		Authenticator: auth.NewAuthenticator(pool),
+		Vault:         secrets,
+		Actions:       definitions,
+		Approvals:     approvals.Service{Pool: pool, Follower: s.follower},
+		Limits:        limits.Service{Pool: pool},
+		Invocations: invocations.New(invocations.Config{
+			Pool: pool, Actions: definitions, Vault: secrets, Follower: s.follower,
+			Replica: s.replica.ID, Log: config.Log, Metrics: s.metrics,
+		}),
+	}
+	workers := river.NewWorkers()
+	s.API.Invocations.AddWorkers(workers)
+	s.jobs, err = jobs.NewClient(config.DirectPool, s.replica.ID, workers, config.Log)
+	return s, err
+}
+
+// Run serves until ctx ends, and then lets the sends in flight finish. The
+// listener for metrics may be nil.
+func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener) error {
+	// The heartbeat outlives ctx, or other replicas would doubt the sends that we are finishing.
+	living, die := context.WithCancel(context.WithoutCancel(ctx))
+	defer die()
+	if err := s.jobs.Start(living); err != nil {
+		return fmt.Errorf("starting background work: %w", err)
+	}
+	heartbeat := s.startHeartbeat(living)
+
+	running, ctx := errgroup.WithContext(ctx)
+	web, metrics := s.httpServer(s.router()), s.httpServer(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
+	running.Go(func() error { return serve(web, listener) })
+	if metricsListener != nil {
+		running.Go(func() error { return serve(metrics, metricsListener) })
+	}
+	running.Go(func() error { s.follower.Run(ctx); return nil })
+	running.Go(func() error { s.keepUp(ctx); return nil })
+	s.config.Log.Info().Stringer("address", listener.Addr()).Stringer("replica", s.replica.ID).Msg("ready")
+
+	<-ctx.Done()
+	s.config.Log.Info().Msg("stopping, once the sends in flight have finished")
+	grace, cancel := context.WithTimeout(living, shutdownTimeout)
+	defer cancel()
+	var stopping errgroup.Group
+	stopping.Go(func() error { return web.Shutdown(grace) })
+	stopping.Go(func() error { return s.jobs.Stop(grace) })
+	err := stopping.Wait()
+	s.API.Invocations.Drain(grace)
+	die()
+	<-heartbeat
+	return errors.Join(err, web.Close(), metrics.Close(), running.Wait())
+}
+
+func (s *Server) router() http.Handler {
+	router := chi.NewRouter()
+	router.Use(api.Observe(s.config.Log, s.metrics), middleware.StripSlashes)
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+		defer cancel()
+		if err := s.config.Pool.Ping(ctx); err != nil {
+			api.WriteError(w, r, err)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	s.API.Mount(router)
+	console.Console{Pool: s.config.Pool, Fail: api.WriteError}.Mount(router)
+	return router
+}
+
+func (s *Server) httpServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      90 * time.Second, // past the longest poll
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          stdlog.New(s.config.Log, "", 0),
+	}
+}
+
+func serve(server *http.Server, listener net.Listener) error {
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+// Package vault stores secrets. A value comes out only as an egress.Credential,
+// which nothing but an outgoing call can read.
+package vault
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/ids"
+	"anlyond/internal/journal"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+)
+
+const (
+	maxValueLength       = 8192
+	maxDescriptionLength = 500
+	maxHosts             = 20
+	maxHostLength        = 253
+	inHeader             = "header"
+)
+
+var (
+	namePattern = regexp.MustCompile(`^[A-Z0-9_]{1,100}$`)
+	// A leading dot needs two labels after it, so that ".com" opens nothing.
+	hostPattern = regexp.MustCompile(`^(?:\.[a-z0-9-]+\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*$`)
+	placements  = []string{inHeader, "url", "body"}
+)
+
+// A Secret is everything about a secret but its value.
+type Secret struct {
+	ID                string
+	Name              string
+	Description       *string
+	AllowedHosts      []string
+	AllowedPlacements []string
+	LastUsedAt        *time.Time
+	CreatedAt         time.Time
+	UpdatedAt         time.Time
+}
+
+const (
+	columns       = `id, name, description, allowed_hosts, allowed_placements, last_used_at, created_at, updated_at`
+	selectSecrets = `SELECT ` + columns + ` FROM secrets WHERE environment_id = $1`
+)
+
+// A Vault holds the secrets of all environments.
+type Vault struct {
+	pool *pgxpool.Pool
+	key  *RootKey
+}
+
+// Open fails if the database's secrets are sealed under another root key.
+func Open(ctx context.Context, pool *pgxpool.Pool, key *RootKey) (*Vault, error) {
+	if err := key.claim(ctx, pool); err != nil {
+		return nil, err
+	}
+	return &Vault{pool: pool, key: key}, nil
+}
+
+// A Put is a secret's new value. Nil fields keep what is stored.
+type Put struct {
+	Value             string
+	Description       *string
+	AllowedHosts      []string
+	AllowedPlacements []string
+}
+
+// Put creates or replaces a secret. The next send uses it.
+func (v *Vault) Put(ctx context.Context, caller auth.Caller, name string, put Put) (*Secret, error) {
+	if err := caller.Require(auth.SecretsWrite); err != nil {
+		return nil, err
+	}
+	if err := CheckName("name", name); err != nil {
+		return nil, err
+	}
+	if err := put.normalise(); err != nil {
+		return nil, err
+	}
+	ciphertext, err := v.key.seal(caller.EnvironmentID, name, put.Value)
+	if err != nil {
+		return nil, err
+	}
+	return environments.Configure(ctx, v.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (*Secret, error) {
+		secret, err := db.One[Secret](ctx, change, `
+			UPDATE secrets SET ciphertext = $3, updated_at = $4, description = coalesce($5, description),
+			       allowed_hosts = coalesce($6, allowed_hosts), allowed_placements = coalesce($7, allowed_placements)
+			WHERE environment_id = $1 AND name = $2 RETURNING `+columns,
+			change.ID, name, ciphertext, change.Now, put.Description, put.AllowedHosts, put.AllowedPlacements)
+		if err == nil && secret == nil {
+			secret, err = insert(ctx, change, name, ciphertext, put)
+		}
+		if err != nil {
+			return nil, err
+		}
+		change.Record("secret.put", secret.ID, journal.Data{"name": name, "allowedHosts": secret.AllowedHosts, "allowedPlacements": secret.AllowedPlacements})
+		return secret, nil
+	})
+}
+
+func insert(ctx context.Context, change *environments.Change, name string, ciphertext []byte, put Put) (*Secret, error) {
+	if put.AllowedHosts == nil {
+		return nil, problem.Invalid("allowedHosts", "is required for a new secret", `Name the hosts that may receive it, such as ["api.resend.com"].`)
+	}
+	if put.AllowedPlacements == nil {
+		put.AllowedPlacements = []string{inHeader}
+	}
+	return db.One[Secret](ctx, change, `
+		INSERT INTO secrets (environment_id, name, id, ciphertext, description, allowed_hosts, allowed_placements, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) RETURNING `+columns,
+		change.ID, name, ids.New("sec_"), ciphertext, put.Description, put.AllowedHosts, put.AllowedPlacements, change.Now)
+}
+
+// List returns the environment's secrets by name.
+func (v *Vault) List(ctx context.Context, caller auth.Caller) ([]Secret, error) {
+	if err := caller.Require(auth.SecretsRead); err != nil {
+		return nil, err
+	}
+	return db.All[Secret](ctx, v.pool, selectSecrets+` ORDER BY name`, caller.EnvironmentID)
+}
+
+// Get returns one secret.
+func (v *Vault) Get(ctx context.Context, caller auth.Caller, name string) (*Secret, error) {
+	if err := caller.Require(auth.SecretsRead); err != nil {
+		return nil, err
+	}
+	if err := CheckName("name", name); err != nil {
+		return nil, err
+	}
+	return db.Find[Secret](ctx, v.pool, "secret", name, selectSecrets+` AND name = $2`, caller.EnvironmentID, name)
+}
+
+// Delete removes a secret, even one in use: that is how to stop its sends.
+func (v *Vault) Delete(ctx context.Context, caller auth.Caller, name string) error {
+	if err := caller.Require(auth.SecretsWrite); err != nil {
+		return err
+	}
+	if err := CheckName("name", name); err != nil {
+		return err
+	}
+	_, err := environments.Configure(ctx, v.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (*Secret, error) {
+		secret, err := db.Find[Secret](ctx, change, "secret", name,
+			`DELETE FROM secrets WHERE environment_id = $1 AND name = $2 RETURNING `+columns, change.ID, name)
+		if err == nil {
+			change.Record("secret.deleted", secret.ID, journal.Data{"name": name})
+		}
+		return secret, err
+	})
+	return err
+}
+
+// CheckName refuses what cannot be a secret's name. It does not repeat it,
+// since a common slip is to give the value instead.
+func CheckName(field, name string) error {
+	if !namePattern.MatchString(name) {
+		return problem.Invalid(field, "is not the name of a secret", "Use 1 to 100 capital letters, digits and underscores, such as RESEND_KEY.")
+	}
+	return nil
+}
+
+func (p *Put) normalise() error {
+	if p.Value == "" {
+		return problem.Invalid("value", "is missing or empty", "Give the secret's value.")
+	}
+	if err := text.CheckLength("value", p.Value, maxValueLength); err != nil {
+		return err
+	}
+	if p.Description != nil {
+		if err := text.CheckLength("description", *p.Description, maxDescriptionLength); err != nil {
+			return err
+		}
+	}
+	if p.AllowedHosts != nil && (len(p.AllowedHosts) == 0 || len(p.AllowedHosts) > maxHosts) {
+		return problem.Invalid("allowedHosts", fmt.Sprintf("has %d hosts", len(p.AllowedHosts)), fmt.Sprintf("Give 1 to %d.", maxHosts))
+	}
+	for i, host := range p.AllowedHosts {
+		p.AllowedHosts[i] = strings.ToLower(strings.TrimSpace(host))
+		if len(host) > maxHostLength || !hostPattern.MatchString(p.AllowedHosts[i]) {
+			return problem.Invalid(fmt.Sprintf("allowedHosts[%d]", i), "is not a host name",
+				"Write api.example.com, or .example.com for its subdomains, with no scheme, port, path or *.")
+		}
+	}
+	for i, placement := range p.AllowedPlacements {
+		if !slices.Contains(placements, placement) {
+			return problem.Invalid(fmt.Sprintf("allowedPlacements[%d]", i), "is not known", problem.OneOf(placements...))
+		}
+	}
+	if p.AllowedPlacements != nil && len(p.AllowedPlacements) == 0 {
+		p.AllowedPlacements = []string{inHeader}
+	}
+	slices.Sort(p.AllowedPlacements)
+	p.AllowedPlacements = slices.Compact(p.AllowedPlacements)
+	return nil
+}
