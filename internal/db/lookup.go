@@ -49,9 +49,9 @@ func (l *Lookup[K, V]) Wanted() []K {
 // ByKeys returns the query that fetches a Lookup: the rows of the environment $1
 // whose unique key is in the array $2.
 //
-// Asking for the key's order leaves the planner one index to choose. With plain
-// equality, a plan made while the table is small may read the whole environment
-// through another, and go on doing so as the table grows.
+// With sorting disabled, asking for the key's order leaves the planner one index
+// to choose. With plain equality, a plan made while the table is small may read
+// the whole environment through another, and go on doing so as the table grows.
 func ByKeys(table, columns, key string) string {
 	return `SELECT found.* FROM unnest($2::text[]) AS wanted, LATERAL (
 		SELECT ` + columns + ` FROM ` + table + `

@@ -14,10 +14,10 @@ import (
 // A Credential is a secret on its way to a provider. Only this package can
 // read its value, and it does so only to call one of the allowed hosts.
 type Credential struct {
-	// A function, so that no formatter or encoder can reach the value by reflection.
+	// Functions, so that no formatter or encoder can reach the value by reflection.
 	value    func() string
+	disguise func(string) string
 	hosts    []string
-	disguise *strings.Replacer
 }
 
 // NewCredential binds a secret to the hosts that may receive it.
@@ -29,7 +29,7 @@ func NewCredential(value string, hosts []string) *Credential {
 	} {
 		pairs = append(pairs, spelling, "[redacted]")
 	}
-	return &Credential{value: func() string { return value }, hosts: hosts, disguise: strings.NewReplacer(pairs...)}
+	return &Credential{value: func() string { return value }, hosts: hosts, disguise: strings.NewReplacer(pairs...).Replace}
 }
 
 // Matches reports whether the secret has the form that a provider's keys have.
@@ -45,4 +45,15 @@ func (c *Credential) Allows(host string) bool {
 }
 
 // redact hides the secret where a provider echoes it, plain or encoded.
-func (c *Credential) redact(foreign string) string { return c.disguise.Replace(foreign) }
+func (c *Credential) redact(foreign string) string {
+	redacted := c.disguise(foreign)
+	if !strings.Contains(redacted, `\`) {
+		return redacted
+	}
+	// JSON can escape any character, so look again at its plainest spelling.
+	plain, err := jsontext.AppendFormat(nil, redacted, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if hidden := c.disguise(string(plain)); err == nil && hidden != string(plain) {
+		return hidden
+	}
+	return redacted
+}

@@ -1,0 +1,89 @@
+package egress
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// The guard is asked directly, so no socket is opened.
+func TestGuard(t *testing.T) {
+	everything := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+	for address, want := range map[string]struct{ byDefault, whenAllowed bool }{
+		"93.184.216.34:8443":         {true, true},
+		"[2606:2800:220:1::1]:443":   {true, true},
+		"127.0.0.1:443":              {false, true},
+		"10.1.2.3:443":               {false, true},
+		"[::ffff:10.1.2.3]:443":      {false, true},
+		"100.64.0.1:443":             {false, true},
+		"[::1]:443":                  {false, true},
+		"[fd00::1]:443":              {false, true},
+		"169.254.10.10:443":          {false, false},
+		"[::ffff:169.254.10.10]:443": {false, false},
+		"[fe80::1]:443":              {false, false},
+	} {
+		byDefault, whenAllowed := newGuard(nil).control("tcp", address, nil) == nil, newGuard(everything).control("tcp", address, nil) == nil
+		if byDefault != want.byDefault || whenAllowed != want.whenAllowed {
+			t.Errorf("%s: passes %v by default and %v when allowed, want %+v", address, byDefault, whenAllowed, want)
+		}
+	}
+}
+
+func TestRefusedCallsAreNeverWritten(t *testing.T) {
+	var calls atomic.Int64
+	own := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { calls.Add(1) }))
+	defer own.Close()
+	var routes []Route
+	for _, host := range []string{"api.example.com", "other.example.com"} {
+		route, err := ParseRoute(host + "=" + own.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		routes = append(routes, route)
+	}
+	client, credential := New(routes, nil, prometheus.NewRegistry()), NewCredential("s3cret", []string{"api.example.com", "127.0.0.1"})
+
+	for cause, call := range map[string]Request{
+		"may not go to https://other": {Method: "GET", URL: "https://other.example.com/"},
+		"may not go to http://api":    {Method: "GET", URL: "http://api.example.com/"},
+		"could be sent twice":         {Method: "POST", URL: "https://api.example.com/"},
+		"not public":                  {Method: "GET", URL: "https://" + own.Listener.Addr().String()},
+	} {
+		call.Credential = credential
+		_, err := client.Do(t.Context(), call)
+		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Written || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want %q and nothing written, got %#v", cause, err)
+		}
+	}
+	if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://API.example.com/", Credential: credential}); err != nil || calls.Load() != 1 {
+		t.Errorf("only the allowed call must arrive: %d calls, %v", calls.Load(), err)
+	}
+}
+
+func TestAllowedHosts(t *testing.T) {
+	credential := NewCredential("s3cret", []string{"api.example.com", ".example.org"})
+	for host, want := range map[string]bool{
+		"api.example.com": true, "API.Example.com": true, "a.b.example.org": true,
+		"x.api.example.com": false, "example.org": false, "badexample.org": false, "api.example.com.evil.example": false,
+	} {
+		if credential.Allows(host) != want {
+			t.Errorf("%s: want %v", host, want)
+		}
+	}
+}
+
+func TestACredentialCannotBePrinted(t *testing.T) {
+	credential := NewCredential("s3cret", nil)
+	for _, verb := range []string{"%v", "%+v", "%#v", "%s"} {
+		if printed := fmt.Sprintf(verb+verb, credential, *credential); strings.Contains(printed, "s3cret") {
+			t.Error(printed)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package invocations
+
+import (
+	"encoding/hex"
+	"slices"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"anlyond/internal/limits"
+)
+
+// paths calls visit with every path through the state machine that takes no edge twice.
+func paths(path []State, taken map[[2]State]bool, visit func([]State)) {
+	visit(path)
+	from := path[len(path)-1]
+	for _, to := range successors[from] {
+		if edge := [2]State{from, to}; !taken[edge] {
+			taken[edge] = true
+			paths(append(slices.Clone(path), to), taken, visit)
+			taken[edge] = false
+		}
+	}
+}
+
+func TestEveryPathRaisesOneOutcomeAndNeverSendsAfterAPossibleEffect(t *testing.T) {
+	paths([]State{unborn}, map[[2]State]bool{}, func(path []State) {
+		outcomes, mayHaveActed := 0, false
+		for i, state := range path[1:] {
+			if entry := entryType(path[i], state); entry == "action.succeeded" || entry == "action.failed" {
+				outcomes++
+			}
+			if state == Sending && mayHaveActed {
+				t.Errorf("%v sends again", path)
+			}
+			mayHaveActed = mayHaveActed || state.Standing() == limits.InDoubt || state.Standing() == limits.Consumed
+		}
+		last, want := path[len(path)-1], 0
+		if last != unborn && last.Graded() && last != Unknown {
+			want = 1
+		}
+		if outcomes != want {
+			t.Errorf("%v raises %d outcomes, want %d", path, outcomes, want)
+		}
+	})
+}
+
+// Stored requests and the provider's memory both depend on these values.
+func TestDigestsAndProviderKeysNeverChange(t *testing.T) {
+	inv := Invocation{
+		EnvironmentID: uuid.MustParse("11111111-2222-4333-8444-555555555555"), OperationKey: "email:42",
+		RequestDigest: digest("resend.email_send", jsontext.Value(`{"a":1}`)),
+	}
+	const wantDigest, wantKey = "10604c458b41c9c6603ef5553fc608c50f96a7e73ea4d82860e139052345a6e3", "anlyon-384a4f919f921ace332e15c32095575a9219a416"
+	if got := hex.EncodeToString(inv.RequestDigest); got != wantDigest {
+		t.Errorf("digest %s", got)
+	}
+	if call := inv.call(); call.Key != wantKey || call.Tag != wantKey+"-"+wantDigest[:24] {
+		t.Errorf("key %s, tag %s", call.Key, call.Tag)
+	}
+}
