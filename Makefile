@@ -1,7 +1,7 @@
 GO_TEST_FLAGS ?=
 PYTHON ?= python3
 
-.PHONY: run build test test-sdk lint generate check-generated
+.PHONY: run build test test-sdk bench lint generate check-generated
 
 # Try anlyond on a throwaway database, with a stand-in for Resend.
 run: build
@@ -20,6 +20,9 @@ test-sdk: build .venv/installed
 	.venv/bin/pytest
 	.venv/bin/pip install --quiet --upgrade anlyon
 	.venv/bin/pytest
+
+bench:
+	go test ./tests -run '^$$' -bench . -benchtime 3s
 
 lint: .venv/installed
 	go tool -modfile=tools/go.mod golangci-lint run

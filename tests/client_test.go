@@ -23,7 +23,7 @@ var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{MaxI
 
 // A client calls one server with one key.
 type client struct {
-	t        *testing.T
+	t        testing.TB
 	url, key string
 	header   http.Header
 }
@@ -38,7 +38,7 @@ func (c client) at(p *process) client {
 	return c
 }
 
-func (c client) in(t *testing.T) client {
+func (c client) in(t testing.TB) client {
 	c.t = t
 	return c
 }
@@ -94,7 +94,7 @@ func (c client) try(ctx context.Context, method, path string, body any) (answer,
 
 // An answer is read by gjson paths.
 type answer struct {
-	t      *testing.T
+	t      testing.TB
 	status int
 	header http.Header
 	body   string
@@ -167,7 +167,7 @@ func (a answer) problem(path string) string { return gjson.Get(a.body, "error."+
 
 func (a answer) total() int { return int(gjson.Get(a.body, "pagination.total").Int()) }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)

@@ -16,7 +16,7 @@ import (
 // patience bounds every wait. No test depends on anything being fast.
 const patience = 90 * time.Second
 
-func eventually(t *testing.T, what string, happened func() bool) {
+func eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !happened(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -27,7 +27,7 @@ func eventually(t *testing.T, what string, happened func() bool) {
 
 // A process is an anlyond that runs until it is stopped.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	command *exec.Cmd
 	exited  chan struct{}
 	url     string
@@ -36,7 +36,7 @@ type process struct {
 	output bytes.Buffer
 }
 
-func launch(t *testing.T, env []string, args ...string) *process {
+func launch(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
 	p := &process{t: t, command: exec.Command(binary, args...), exited: make(chan struct{})}
 	p.command.Env, p.command.Stdout, p.command.Stderr = cleanEnv(append([]string{"ANLYON_LISTEN=127.0.0.1:0"}, env...)...), p, p
@@ -114,7 +114,7 @@ type outcome struct {
 	code           int
 }
 
-func command(t *testing.T, env []string, args ...string) outcome {
+func command(t testing.TB, env []string, args ...string) outcome {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -128,7 +128,7 @@ func command(t *testing.T, env []string, args ...string) outcome {
 }
 
 // succeeded returns the command's output, without the line break that ends it.
-func (o outcome) succeeded(t *testing.T) string {
+func (o outcome) succeeded(t testing.TB) string {
 	t.Helper()
 	if o.code != 0 {
 		t.Fatalf("exit code %d: %s", o.code, o.stderr)
@@ -136,7 +136,7 @@ func (o outcome) succeeded(t *testing.T) string {
 	return strings.TrimSuffix(o.stdout, "\n")
 }
 
-func (o outcome) failed(t *testing.T, naming string) {
+func (o outcome) failed(t testing.TB, naming string) {
 	t.Helper()
 	if o.code == 0 || o.stdout != "" || !strings.Contains(o.stderr, naming) {
 		t.Errorf("want a failure that names %q and no output, got %+v", naming, o)

@@ -22,7 +22,7 @@ const resendKey = "re_S3cr3tValueOfTheTests"
 // A world is one test's database, provider and server, with a key for each
 // role, a secret, and two actions: "gated" needs approval and "open" does not.
 type world struct {
-	t        *testing.T
+	t        testing.TB
 	dbURL    string
 	db       *pgxpool.Pool
 	env      []string
@@ -33,9 +33,11 @@ type world struct {
 }
 
 // emptyWorld has a database made from a template, and nothing running.
-func emptyWorld(t *testing.T, template string) *world {
+func emptyWorld(t testing.TB, template string) *world {
 	t.Helper()
-	t.Parallel()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	name := "test_" + strings.ToLower(rand.Text())
 	if _, err := cluster.Exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
 		t.Fatal(err)
@@ -54,7 +56,7 @@ func emptyWorld(t *testing.T, template string) *world {
 	return w
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	t.Helper()
 	return emptyWorld(t, "migrated").populate()
 }
@@ -190,7 +192,7 @@ type provider struct {
 	posts          atomic.Int64
 }
 
-func newProvider(t *testing.T) *provider {
+func newProvider(t testing.TB) *provider {
 	p := &provider{Resend: &standin.Resend{Forgetful: true}}
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		script := p.onRead.Load()
@@ -213,7 +215,7 @@ func (p *provider) sends(script http.HandlerFunc) { p.onSend.Store(&script) }
 func (p *provider) reads(script http.HandlerFunc) { p.onRead.Store(&script) }
 
 // stall makes the provider accept each email and hold its answer until release.
-func (p *provider) stall(t *testing.T) (release func()) {
+func (p *provider) stall(t testing.TB) (release func()) {
 	held, release := context.WithCancel(t.Context())
 	p.sends(func(w http.ResponseWriter, r *http.Request) {
 		recorded := httptest.NewRecorder()
@@ -224,7 +226,7 @@ func (p *provider) stall(t *testing.T) (release func()) {
 	return release
 }
 
-func (p *provider) await(t *testing.T, emails int) {
+func (p *provider) await(t testing.TB, emails int) {
 	t.Helper()
 	eventually(t, "the provider to get the email", func() bool { return len(p.Emails()) >= emails })
 }

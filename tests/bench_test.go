@@ -1,0 +1,102 @@
+package tests
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// quick skips the contract check, which would cost more than the request.
+func (c client) quick(method, path, body string) string {
+	request, _ := http.NewRequest(method, c.url+"/api/v2"+path, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+c.key)
+	request.Header.Set("Idempotency-Key", rand.Text()) // as the SDK does
+	response, err := httpClient.Do(request)
+	if err != nil {
+		c.t.Error(err)
+		return ""
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	if response.StatusCode >= 300 {
+		c.t.Errorf("%s: %s", path, text)
+	}
+	return string(text)
+}
+
+// words does not compress, so its size is its cost.
+func words(size int) string {
+	var text strings.Builder
+	for text.Len() < size {
+		text.WriteString(strings.ToLower(rand.Text()[:7]) + " ")
+	}
+	return text.String()
+}
+
+func BenchmarkSend(b *testing.B) {
+	for _, c := range []struct {
+		name, action                       string
+		inFlight, size, recipients, limits int
+		per                                any
+	}{
+		{"alone", "open", 1, 1 << 10, 2, 1, nil},
+		{"plain", "open", 64, 1 << 10, 2, 1, nil},
+		{"approved", "gated", 64, 1 << 10, 2, 1, nil},
+		{"50 limits", "open", 64, 1 << 10, 2, 50, nil},
+		{"50 recipients each limited", "open", 64, 1 << 10, 50, 1, "recipient"},
+		{"250 KB", "open", 64, 250_000, 2, 1, nil},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w := newWorld(b)
+			for range c.limits {
+				w.limit(1<<40, object{"period": "day", "per": c.per})
+			}
+			body, _ := json.Marshal(object{"input": email(object{"text": words(c.size), "to": addresses(0, c.recipients)})})
+			b.ResetTimer()
+			inParallel(c.inFlight, b.N, func(int) {
+				receipt := gjson.Get(w.agent.quick("POST", "/actions/"+c.action+"/invoke", string(body)), "data")
+				if approval := receipt.Get("approvalId").String(); approval != "" {
+					receipt = gjson.Get(w.approver.quick("POST", "/approvals/"+approval+"/approve", ""), "data.invocation")
+				}
+				equal(b, "status", receipt.Get("status").String(), "succeeded")
+			})
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "sends/s")
+		})
+	}
+}
+
+func BenchmarkStored(b *testing.B) {
+	for _, stored := range []int{100, 500_000} {
+		w := newWorld(b)
+		limit := w.limit(1<<40, nil)
+		first := w.agent.invoke("open", "first", object{"text": words(1 << 10)})
+		reader := w.key("--scopes", "actions:invoke,actions:read,impact-limits:read")
+		w.exec(`
+			INSERT INTO invocations SELECT (json_populate_record(i, json_build_object(
+				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', gen_random_uuid()))).*
+			FROM invocations i, generate_series(2, $1::int) AS n`, stored)
+		w.exec(`VACUUM ANALYZE`)
+		w.exec(`CHECKPOINT`)
+		invoke, _ := json.Marshal(object{"input": email(object{"text": words(1 << 10)})})
+		for _, c := range [][4]string{
+			{"receipt", "GET", "/actions/effects/" + first.text("effectId")},
+			{"limit", "GET", limit},
+			{"unknown list", "GET", "/actions/effects?grade=unknown"},
+			{"whole list", "GET", "/actions/invocations"},
+			{"send", "POST", "/actions/open/invoke", string(invoke)},
+		} {
+			b.Run(fmt.Sprint(stored, "/", c[0]), func(b *testing.B) {
+				for b.Loop() {
+					reader.quick(c[1], c[2], c[3])
+				}
+			})
+		}
+		w.server.stop()
+	}
+}
