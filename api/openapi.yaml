@@ -6,8 +6,8 @@ info:
     The API that the `anlyon` SDK speaks. A key belongs to one environment, which scopes every call.
 
     A body is one JSON object in UTF-8, of at most 1 MiB and 32 levels; an empty body counts as `{}`.
-    A repeated key, an unknown field and the character U+0000 are refused. A null counts as absent
-    unless a field says otherwise. Times are UTC, with milliseconds. Add `?pretty` to indent an answer.
+    A repeated key, an unknown field, the character U+0000, and null in a field that is not nullable
+    are refused. Times are UTC, with milliseconds. Add `?pretty` to indent an answer.
 servers:
   - url: /api/v2
 security:
@@ -586,7 +586,7 @@ components:
       additionalProperties: false
       required: [value]
       properties:
-        value: {type: string, minLength: 1, maxLength: 8192}
+        value: {type: string, minLength: 1, maxLength: 8192, description: It may not begin or end with white space.}
         description: {type: string, maxLength: 500}
         allowedHosts:
           description: Required for a new secret, and never null. `.example.com` covers subdomains only.
@@ -594,14 +594,16 @@ components:
           items: {type: string, maxLength: 253}
           minItems: 1
           maxItems: 20
-          x-go-type: NullableStrings
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
           x-go-type-skip-optional-pointer: true
         allowedPlacements:
           description: Any of `header`, `url` and `body`. Null, empty, or left out of a new secret, it is `header` alone.
           type: array
           nullable: true
           items: {type: string}
-          x-go-type: NullableStrings
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
           x-go-type-skip-optional-pointer: true
     Secret:
       type: object

@@ -22,6 +22,7 @@ func TestActionsKeepTheirVersions(t *testing.T) {
 	w.operator.call("DELETE", "/actions/open", nil).is(200, "deleted", true)
 	w.agent.get("/actions/open").fails(404, "NOT_FOUND")
 	w.effect(asked).is(200, "action.name", "open")
+	w.agent.get("/actions/effects?action=open").is(200, "#.operationKey", []string{"k"})
 	equal(t, "journal", w.story(first.text("id")), "action.created action.updated action.updated action.updated action.deleted")
 }
 
@@ -35,4 +36,13 @@ func TestSafeguardsNeedMoreThanTheWriteScope(t *testing.T) {
 	writer.call("DELETE", "/actions/gated", nil).fails(403, "AUTHORIZATION_ERROR")
 	w.key("--scopes", "actions:write").post("/actions", action("new", nil)).fails(403, "AUTHORIZATION_ERROR")
 	w.operator.get("/actions/gated/versions").is(200, "#", 1)
+}
+
+func TestAnActionFromANewerVersionFailsAlone(t *testing.T) {
+	w := newWorld(t)
+	w.exec(`UPDATE action_versions SET adapter = 'not.yet_invented' WHERE requires_approval`)
+	w.agent.invoke("gated", "1", nil).fails(409, "CONFLICT")
+	w.agent.invoke("open", "2", nil).is(200, "grade", "confirmed")
+	w.operator.get("/actions").is(200, "#", 2)
+	w.operator.call("DELETE", "/actions/gated", nil).is(200)
 }

@@ -38,6 +38,11 @@ func TestAGradeClaimsNoMoreThanTheAnswerProves(t *testing.T) {
 		{"binary", reply(200, "\x00\xff\xfe"), "unknown", "without an email id"},
 		{"huge", reply(500, strings.Repeat("é\x00", 3<<20)), "unknown", "500"},
 		{"cut short", reply(200, `{"id":"ab`, "Content-Length", "100"), "unknown", "without an email id"},
+		{"upgrade", func(rw http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(rw).Hijack()
+			_, _ = conn.Write([]byte("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: x\r\n\r\n"))
+			t.Cleanup(func() { conn.Close() })
+		}, "unknown", "101"},
 		{"hang-up", hangUp, "unknown", "no answer"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -91,7 +91,7 @@ func TestALimitForEachRecipient(t *testing.T) {
 func TestALimitForEachResource(t *testing.T) {
 	w := newWorld(t)
 	w.operator.call("PATCH", "/actions/open", object{"adapter": adapter("support@mail.example.com", "sales@mail.example.com")}).is(200)
-	w.limit(1, object{"per": "resource"})
+	w.limit(1, object{"per": "resource", "resourcePrefix": "resend:mail.example.com:from/S"})
 	w.agent.invoke("open", "1", nil).is(200, "grade", "confirmed")
 	w.agent.invoke("open", "2", object{"from": "SUPPORT@mail.example.com"}).is(200, "grade", "refused")
 	w.agent.invoke("open", "3", object{"from": "sales@mail.example.com"}).is(200, "grade", "confirmed")

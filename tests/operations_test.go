@@ -39,8 +39,13 @@ func TestServeKeepsAnEmbeddedDatabaseAndItsRootKey(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	w.env = []string{"ANLYON_DATA_DIR=" + dir, "ANLYON_CONNECT_TO=api.resend.com=" + w.provider.URL}
-	early := w.run("keys", "create", "--name", "made before the first serve").succeeded(t)
+	// As a script might, with commands before the server and beside it as it starts.
+	early := w.run("keys", "create", "--name", "early").succeeded(t)
+	beside := []*process{launch(t, w.env, "keys", "list"), launch(t, w.env, "keys", "list")}
 	w.populate()
+	for _, listing := range beside {
+		listing.await("early")
+	}
 	w.run("serve").failed(t, "another anlyond is using the data directory")
 	asked := w.client(early).invoke("gated", "k", nil).is(202)
 

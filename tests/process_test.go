@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// patience bounds every wait. No test depends on anything being fast.
+// patience bounds every wait.
 const patience = 90 * time.Second
 
 func eventually(t testing.TB, what string, happened func() bool) {

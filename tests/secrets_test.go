@@ -99,7 +99,7 @@ func TestASecretGoesOnlyWhereItIsAllowed(t *testing.T) {
 	for says, put := range map[string]object{
 		"may not go to api.resend.com":      {"value": resendKey, "allowedHosts": []string{"resend.com", "api.resend.com.evil.example"}},
 		"may not go in a header":            {"value": resendKey, "allowedHosts": []string{"api.resend.com"}, "allowedPlacements": []string{"body"}},
-		"does not look like the provider's": {"value": resendKey + "\n", "allowedHosts": []string{"api.resend.com"}},
+		"does not look like the provider's": {"value": "Bearer " + resendKey, "allowedHosts": []string{"api.resend.com"}},
 	} {
 		w.operator.call("PUT", "/secrets/RESEND_KEY", merge(object{"allowedPlacements": nil}, put)).is(200)
 		for _, refused := range []answer{w.operator.post("/actions", action("new", nil)), w.agent.invoke("open", "k", nil)} {

@@ -75,6 +75,12 @@ func TestAnOperationKeyActsOnce(t *testing.T) {
 	w.operator.call("PATCH", "/actions/open", object{"name": "renamed", "enabled": false}).is(200)
 	w.operator.post("/environment/halt", nil).is(200)
 	w.agent.invoke("renamed", "k", nil).is(200, "id", first.text("id"))
+
+	// A repeat that the action can no longer take must still learn that it was sent.
+	w.operator.call("PATCH", "/actions/renamed", object{"adapter": adapter("sales@mail.example.com")}).is(200)
+	for _, refused := range []answer{w.agent.invoke("renamed", "k", nil).blames("input.from"), w.agent.invoke("open", "k", nil).fails(404, "NOT_FOUND")} {
+		equal(t, "told", refused.problem("details.grade") == "confirmed" && strings.Contains(refused.problem("message"), first.text("guidance")), true)
+	}
 	w.sent(1)
 }
 
@@ -112,18 +118,24 @@ func TestIdempotencyKeys(t *testing.T) {
 	w.sent(4)
 }
 
-func TestARepeatDuringTheSendAnswersAtOnceAndAHangUpCancelsNothing(t *testing.T) {
-	w := newWorld(t)
-	limit, release := w.limit(5, nil), w.provider.stall(t)
-	ctx, hangUp := context.WithCancel(t.Context())
+// hangUpOnceSent invokes with the key "k", and leaves as soon as the provider has the email.
+func (c client) hangUpOnceSent(p *provider) {
+	c.t.Helper()
+	ctx, leave := context.WithCancel(c.t.Context())
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		_, _ = w.agent.try(ctx, "POST", "/actions/open/invoke", object{"operationKey": "k", "input": email(nil)})
+		_, _ = c.try(ctx, "POST", "/actions/open/invoke", object{"operationKey": "k", "input": email(nil)})
 	}()
-	w.provider.await(t, 1)
-	hangUp()
+	p.await(c.t, 1)
+	leave()
 	<-gone
+}
+
+func TestARepeatDuringTheSendAnswersAtOnceAndAHangUpCancelsNothing(t *testing.T) {
+	w := newWorld(t)
+	limit, release := w.limit(5, nil), w.provider.stall(t)
+	w.agent.hangUpOnceSent(w.provider)
 
 	running := w.agent.invoke("open", "k", nil).is(200, "status", "running", "grade", "pending")
 	w.effect(running).is(200, "stage", "dispatching", "attempts.0.status", "started", "reservations.0.exposure", "dispatching")

@@ -4,7 +4,6 @@ package actions
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +13,7 @@ import (
 	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
+	"anlyond/internal/problem"
 	"anlyond/internal/vault"
 )
 
@@ -66,8 +66,8 @@ func (s Service) List(ctx context.Context, caller auth.Caller) ([]Action, error)
 		return nil, err
 	}
 	all, err := db.All[Action](ctx, s.Pool, selectActions+` ORDER BY a.id DESC`, caller.EnvironmentID)
-	for i := 0; err == nil && i < len(all); i++ {
-		err = s.bind(&all[i].Version)
+	for i := range all {
+		s.bind(&all[i].Version)
 	}
 	return all, err
 }
@@ -87,8 +87,8 @@ func (s Service) Versions(ctx context.Context, caller auth.Caller, ref string) (
 		return nil, err
 	}
 	all, err := db.All[Version](ctx, s.Pool, selectVersions+` AND v.action_id = $2 ORDER BY v.number`, caller.EnvironmentID, action.ID)
-	for i := 0; err == nil && i < len(all); i++ {
-		err = s.bind(&all[i])
+	for i := range all {
+		s.bind(&all[i])
 	}
 	return all, err
 }
@@ -99,7 +99,8 @@ func (s Service) Version(ctx context.Context, environment uuid.UUID, id string) 
 	if err != nil {
 		return nil, err
 	}
-	return version, s.bind(version)
+	s.bind(version)
+	return version, nil
 }
 
 // A Catalogue holds an environment's actions, each under its name and its id.
@@ -109,9 +110,9 @@ type Catalogue map[string]*Action
 func (s Service) Load(ctx context.Context, tx *db.Tx, environment uuid.UUID) (Catalogue, error) {
 	all, err := db.All[Action](ctx, tx, selectActions, environment)
 	catalogue := Catalogue{}
-	for i := 0; err == nil && i < len(all); i++ {
+	for i := range all {
 		catalogue[all[i].ID], catalogue[all[i].Name] = &all[i], &all[i]
-		err = s.bind(&all[i].Version)
+		s.bind(&all[i].Version)
 	}
 	return catalogue, err
 }
@@ -121,14 +122,16 @@ func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, 
 	if err != nil {
 		return nil, err
 	}
-	return action, s.bind(&action.Version)
+	s.bind(&action.Version)
+	return action, nil
 }
 
-// bind gives a stored version its operation. The config passed when it was
-// saved, so a failure is ours, and must not read as the caller's mistake.
-func (s Service) bind(version *Version) (err error) {
-	if version.Operation, err = s.Adapters.Configure(version.Adapter, version.Config); err != nil {
-		return fmt.Errorf("the stored action version %s is not usable: %s", version.VersionID, err.Error())
+// EverNamed returns the ids of the actions with this name or id, deleted ones too.
+func (s Service) EverNamed(ctx context.Context, environment uuid.UUID, ref string) ([]string, error) {
+	found, err := db.Value[[]string](ctx, s.Pool,
+		`SELECT array_agg(id) FROM actions WHERE environment_id = $1 AND (id = $2 OR name = $2)`, environment, ref)
+	if err == nil && len(found) == 0 {
+		return nil, problem.Missing("action", ref)
 	}
-	return nil
+	return found, err
 }

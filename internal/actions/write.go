@@ -90,7 +90,7 @@ func (s Service) write(ctx context.Context, caller auth.Caller, key idempotency.
 	return environments.Configure(ctx, s.Pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (Written, error) {
 		action, replayed, err := idempotency.Once(ctx, change, key, func() (*Action, error) { return work(ctx, change) })
 		if err == nil && replayed {
-			err = s.bind(&action.Version)
+			s.bind(&action.Version)
 		}
 		return Written{action, replayed}, err
 	})

@@ -135,3 +135,8 @@ type Finding struct {
 	// Status is the provider's own word for the record's state, if it gave one.
 	Status string
 }
+
+// NotReadBack is the finding of a read-back that got no record, and may later.
+func NotReadBack(cause string) Finding {
+	return Finding{Verdict: NotYet, Explanation: "it has not been read back (" + cause + ")"}
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"reflect"
+	"strings"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -11,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"anlyond/internal/problem"
 	"anlyond/internal/strictjson"
 	"anlyond/internal/text"
 )
@@ -22,7 +25,30 @@ var wireTimes = json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.En
 // codec is the JSON of requests and answers.
 type codec struct{}
 
-func (codec) Unmarshal(data []byte, v any) error { return strictjson.Decode("", data, v) }
+func (codec) Unmarshal(body []byte, into any) error {
+	if err := strictjson.Decode("", body, into); err != nil {
+		return err
+	}
+	return refuseNulls(body, reflect.TypeOf(into).Elem())
+}
+
+// refuseNulls keeps a script's unset variable from passing as a safeguard left
+// at its default. The generator marks the optional fields that are not nullable with omitempty.
+func refuseNulls(body []byte, t reflect.Type) error {
+	if !bytes.Contains(body, []byte("null")) {
+		return nil
+	}
+	var members map[string]jsontext.Value
+	if err := json.Unmarshal(body, &members); err != nil {
+		return err
+	}
+	for field := range t.Fields() {
+		if name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty"); optional && members[name].Kind() == 'n' {
+			return problem.Invalid(name, "is null", "Give it a value, or leave it out.")
+		}
+	}
+	return nil
+}
 
 func (codec) Marshal(v any) ([]byte, error) {
 	encoded, err := json.Marshal(v, wireTimes)

@@ -35,7 +35,7 @@ var statuses = map[problem.Code]int{
 }
 
 // WriteError answers in the wire's envelope. An error that is not a problem is
-// logged with the request, and not shown.
+// logged with the request, and never shown.
 func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	if errors.Is(err, context.Canceled) && r.Context().Err() != nil {
 		w.WriteHeader(statusCallerGone)
@@ -44,7 +44,10 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	x := exchangeOf(r.Context())
 	known, ok := errors.AsType[*problem.Error](err)
 	if !ok {
-		known, x.fault = explainFault(err), err
+		known = explainFault(err)
+	}
+	if statuses[known.Code] >= http.StatusInternalServerError {
+		x.fault = err
 	}
 	switch known.Code {
 	case problem.Unavailable:

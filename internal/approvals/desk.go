@@ -33,8 +33,8 @@ type backlog struct {
 	Pending int
 }
 
-// Want asks for an approval to be fetched, without its payload. It returns nil until it is.
-func (d *Desk) Want(id string) *Approval { return d.byID.Want(id) }
+// Want asks for an approval to be fetched, without its payload.
+func (d *Desk) Want(id string) { d.byID.Want(id) }
 
 // WantRoom asks for what Open needs to know about a key.
 func (d *Desk) WantRoom(key uuid.UUID) { d.pendingByKey.Want(key) }

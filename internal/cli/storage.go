@@ -103,14 +103,17 @@ func (f storageFlags) embed(ctx context.Context, s *storage, share bool) (url st
 		fmt.Fprintf(os.Stderr, "ANLYON_DATABASE_URL is not set, so this makes an embedded database in %s.\n", s.dataDir)
 	}
 	s.embedded, err = localpg.Start(ctx, s.dataDir)
-	if errors.Is(err, localpg.ErrInUse) && share {
-		return localpg.RunningURL(s.dataDir)
+	if running, ok := errors.AsType[*localpg.InUseError](err); ok && share {
+		return running.URL, nil
 	}
 	if err != nil {
 		return "", err
 	}
 	s.closers = append(s.closers, s.embedded.Stop)
-	return s.embedded.URL, nil
+	if !share {
+		err = s.embedded.Publish()
+	}
+	return s.embedded.URL, err
 }
 
 func defaultDataDir() (string, error) {

@@ -82,6 +82,15 @@ func (f *Filter) And(condition string, value any) {
 	f.conditions = append(f.conditions, strings.ReplaceAll(condition, "?", fmt.Sprintf("$%d", len(f.args))))
 }
 
+// AndIn adds the condition that column holds one of values.
+func (f *Filter) AndIn(column string, values []string) {
+	if len(values) == 1 {
+		f.And(column+" = ?", values[0]) // only equality lets an index supply the order
+	} else {
+		f.And(column+" = ANY (?)", values)
+	}
+}
+
 // Newest returns one page of a table, newest first, and how many rows match.
 func Newest[T any](ctx context.Context, q Querier, table, columns string, filter Filter, page Page) (rows []T, total int, err error) {
 	from := " FROM " + table + " WHERE " + strings.Join(filter.conditions, " AND ")

@@ -134,8 +134,12 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	defer answer.Body.Close()
 	status = answer.StatusCode
 
-	// The status stands even if the body breaks off.
-	body, _ := io.ReadAll(io.LimitReader(answer.Body, maxBody))
+	// The status stands even if the body breaks off. That of a 101 is the bare
+	// connection, which Go no longer closes at the deadline.
+	var body []byte
+	if status != http.StatusSwitchingProtocols {
+		body, _ = io.ReadAll(io.LimitReader(answer.Body, maxBody))
+	}
 	seconds, _ := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16)
 	return &Response{Status: status, RetryAfter: time.Duration(seconds) * time.Second, Body: call.Credential.redact(string(body))}, nil
 }

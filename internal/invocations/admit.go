@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"maps"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -14,6 +17,7 @@ import (
 	"anlyond/internal/actions"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
+	"anlyond/internal/db"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/ids"
 	"anlyond/internal/problem"
@@ -60,7 +64,14 @@ func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Rece
 	if action := lane.rules.Load().actions[ask.Action]; action != nil {
 		_ = step.draft.prepare(action, ask.Input) // the step reports it, once it knows that the action is current
 	}
-	return s.perform(ctx, lane, step)
+	done, err := s.perform(ctx, lane, step)
+	if errors.Is(err, db.ErrInDoubt) {
+		// The key may be one that we made up, so the caller needs to be told it.
+		doubt := problem.New(problem.Unavailable, "The database stopped answering. This request may have been recorded, and may then still be sent.",
+			"Repeat it with the operation key "+strconv.Quote(*ask.OperationKey)+", which is safe.").With("operationKey", *ask.OperationKey)
+		err = errors.Join(doubt, err)
+	}
+	return Receipt{done.invocation, done.repeat}, err
 }
 
 func (a *Ask) normalise() error {
@@ -69,7 +80,7 @@ func (a *Ask) normalise() error {
 	} else if err := text.CheckKey("operationKey", *a.OperationKey, maxOperationKeyLength); err != nil {
 		return err
 	}
-	if len(a.Input) == 0 || a.Input.Kind() == 'n' {
+	if len(a.Input) == 0 {
 		a.Input = jsontext.Value("{}")
 	}
 	switch {
@@ -119,15 +130,15 @@ func (a *admission) apply(s *set) (result, error) {
 }
 
 func (a *admission) admit(s *set) (result, error) {
-	action := s.rules.actions[a.Action]
+	action, existing := s.rules.actions[a.Action], s.rows.byOperationKey.Get(*a.OperationKey)
 	if action == nil {
-		return result{}, problem.Missing("action", a.Action)
+		return result{}, mention(existing, problem.Missing("action", a.Action))
 	}
 	if err := a.draft.prepare(action, a.Input); err != nil {
-		return result{}, err
+		return result{}, mention(existing, err)
 	}
 	// A repeat is answered even when halted or disabled: an error would suggest that nothing was sent.
-	if existing := s.rows.byOperationKey.Get(*a.OperationKey); existing != nil {
+	if existing != nil {
 		return a.repeat(existing, action)
 	}
 	switch {
@@ -160,11 +171,21 @@ func (a *admission) repeat(existing *Invocation, action *actions.Action) (result
 	if sameAction && bytes.Equal(existing.RequestDigest, a.draft.digest) {
 		return result{invocation: existing, repeat: true}, nil
 	}
-	return result{}, problem.New(problem.OperationKeyReuse,
-		"This operation key already names a different request, so this one was not sent.",
-		"See what became of that one, and use a new key only if a second effect is really wanted.").
-		With("field", "operationKey").With("invocationId", existing.ID).
-		With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
+	return result{}, mention(existing, problem.New(problem.OperationKeyReuse,
+		"This request differs from the one that its operation key names, so it was not sent.",
+		"Use a new key only if a second effect is really wanted.").With("field", "operationKey"))
+}
+
+// mention adds to a problem what became of the invocation, if any, that already
+// has the operation key. Without that, the caller would think it was never sent.
+func mention(existing *Invocation, err error) error {
+	known, ok := errors.AsType[*problem.Error](err)
+	if existing == nil || !ok {
+		return err
+	}
+	told := problem.New(known.Code, known.Cause+" Of the earlier request with this key: "+existing.Guidance(), known.Fix)
+	told.Details = maps.Clone(known.Details)
+	return told.With("invocationId", existing.ID).With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
 }
 
 func (a *admission) askApproval(s *set, action *actions.Action, inv *Invocation) error {

@@ -43,9 +43,7 @@ var queues = map[State]string{AwaitingApproval: jobs.Timers, Queued: jobs.Sends,
 // a scheduled job, because River looks at those only every five seconds, and
 // because most are never needed: an approval is usually decided before it expires.
 func (s *Service) EnqueueDue(ctx context.Context, client *jobs.Client) error {
-	// If this process freezes, the timeout frees the rows that sets may be waiting for.
-	options := pgx.TxOptions{BeginQuery: "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'"}
-	return pgx.BeginTxFunc(ctx, s.Pool, options, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{BeginQuery: "BEGIN; " + db.Evictable}, func(tx pgx.Tx) error {
 		// Skipping locked rows means that this never waits, so it cannot deadlock with a set.
 		due, err := db.All[Invocation](ctx, tx, `
 			UPDATE invocations SET due_at = NULL WHERE ctid = ANY (ARRAY(
@@ -116,7 +114,7 @@ func (s *Service) readBack(ctx context.Context, job dueJob) error {
 
 	step, call := &lookup{id: inv.ID, earlier: inv.Lookups}, inv.call()
 	if call.Credential, err = secrets.Credential(version.SecretName, version.Operation.Profile()); err != nil {
-		step.finding = adapters.Finding{Verdict: adapters.NotYet, Explanation: "it has not been read back (" + clause(err) + ")"}
+		step.finding = adapters.NotReadBack(clause(err))
 	} else {
 		reading, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()

@@ -7,7 +7,6 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/journal"
-	"anlyond/internal/problem"
 )
 
 // Decide approves or denies. An approved request is sent from the commit that
@@ -20,29 +19,34 @@ func (s *Service) Decide(ctx context.Context, caller auth.Caller, key idempotenc
 	if err := ballot.Check(); err != nil {
 		return nil, Receipt{}, err
 	}
-	receipt, err := s.perform(ctx, s.lane(caller.EnvironmentID), &vote{caller: caller, key: key, approvalID: approvalID, ballot: ballot})
+	// Read first: once the email is sent, nothing may turn the answer into an error.
+	approval, err := approvals.Find(ctx, s.Pool, caller.EnvironmentID, approvalID)
 	if err != nil {
 		return nil, Receipt{}, err
 	}
-	approval, err := approvals.Find(ctx, s.Pool, caller.EnvironmentID, approvalID)
-	return approval, receipt, err
+	step := &vote{caller: caller, key: key, approvalID: approvalID, invocationID: approval.InvocationID, ballot: ballot}
+	done, err := s.perform(ctx, s.lane(caller.EnvironmentID), step)
+	if err != nil {
+		return nil, Receipt{}, err
+	}
+	approval.Status, approval.Votes, approval.DecidedAt = done.approval.Status, done.approval.Votes, done.approval.DecidedAt
+	return approval, Receipt{done.invocation, done.repeat}, nil
 }
 
 // A vote is a person's answer to an approval.
 type vote struct {
-	caller     auth.Caller
-	key        idempotency.Key
-	approvalID string
-	ballot     approvals.Ballot
-	draft      draft
+	caller                   auth.Caller
+	key                      idempotency.Key
+	approvalID, invocationID string
+	ballot                   approvals.Ballot
+	draft                    draft
 }
 
 func (v *vote) want(s *set) {
 	s.keys.Want(v.key)
-	if approval := s.approvals.Want(v.approvalID); approval != nil {
-		if inv := s.wantInvocation(approval.InvocationID); inv != nil && inv.State == AwaitingApproval && v.ballot.Approve {
-			s.wantCapacity(s.rules.actions[inv.ActionID], &v.draft, inv.Request)
-		}
+	s.approvals.Want(v.approvalID)
+	if inv := s.wantInvocation(v.invocationID); inv != nil && inv.State == AwaitingApproval && v.ballot.Approve {
+		s.wantCapacity(s.rules.actions[inv.ActionID], &v.draft, inv.Request)
 	}
 }
 
@@ -51,13 +55,9 @@ func (v *vote) apply(s *set) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	approval := s.approvals.Get(v.approvalID)
-	if approval == nil {
-		return result{}, problem.Missing("approval", v.approvalID)
-	}
-	inv := s.rows.byID.Get(approval.InvocationID)
+	approval, inv := s.approvals.Get(v.approvalID), s.rows.byID.Get(v.invocationID)
 	if earlier != "" {
-		return result{invocation: inv, repeat: true}, nil
+		return result{approval: approval, invocation: inv, repeat: true}, nil
 	}
 	if !s.rules.keys[v.caller.KeyID].May(auth.ApprovalsDecide, s.Now) {
 		return result{}, auth.ErrBadKey
@@ -69,7 +69,7 @@ func (v *vote) apply(s *set) (result, error) {
 	s.keys.Add(v.key, inv.ID, new(s.Now.Add(idempotency.Retention)))
 	s.noteDecision(inv, approval, v.caller.Actor(), v.ballot.Note)
 	if v.ballot.Approve {
-		return result{invocation: inv, send: s.dispatch(inv, &v.draft, v.caller.Actor())}, nil
+		return result{approval: approval, invocation: inv, send: s.dispatch(inv, &v.draft, v.caller.Actor())}, nil
 	}
 
 	explanation := "an approver denied it"
@@ -77,7 +77,7 @@ func (v *vote) apply(s *set) (result, error) {
 		explanation += ` with the note "` + *note + `"`
 	}
 	s.conclude(inv, move{to: Denied, reason: "approval_denied", explanation: explanation, by: v.caller.Actor()}, nil)
-	return result{invocation: inv}, nil
+	return result{approval: approval, invocation: inv}, nil
 }
 
 func (s *set) expireIfDue(inv *Invocation, approval *approvals.Approval) (expired bool) {

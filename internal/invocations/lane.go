@@ -15,7 +15,7 @@ import (
 	"anlyond/internal/environments"
 )
 
-// These bound how long one set holds the environment's lock.
+// These keep a set, and so the wait for the environment's lock, short. The bytes are those of new input.
 const (
 	maxSetSteps = 256
 	maxSetBytes = 4 << 20

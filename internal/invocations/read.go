@@ -78,29 +78,26 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, p
 	var where db.Filter
 	where.And("environment_id = ?", caller.EnvironmentID)
 	if filter.Action != "" {
-		action, err := s.Actions.Get(ctx, caller, filter.Action)
+		actionIDs, err := s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action)
 		if err != nil {
 			return nil, 0, err
 		}
-		where.And("action_id = ?", action.ID)
+		where.AndIn("action_id", actionIDs)
 	}
-	switch states := filter.states(); {
-	case len(states) == 1: // only equality lets the index supply the order
-		where.And("state = ?", states[0])
-	case len(states) < len(views):
-		where.And("state = ANY (?)", states)
+	if states := filter.states(); len(states) < len(views) {
+		where.AndIn("state", states)
 	}
 	return db.Newest[Invocation](ctx, s.Pool, "invocations", lightColumns, where, page)
 }
 
 // states translates the wire's words back into the states that they describe.
-func (f Filter) states() []State {
+func (f Filter) states() []string {
 	matches := func(wanted, word string) bool { return wanted == "" || wanted == word }
-	var states []State
+	var states []string
 	for state, view := range views {
 		if matches(f.Status, view.Status) && matches(f.Stage, view.Stage) && matches(f.Outcome, view.Outcome) &&
 			matches(string(f.Grade), string(view.Grade)) && (!f.Unresolved || state == Unknown) {
-			states = append(states, state)
+			states = append(states, string(state))
 		}
 	}
 	return states

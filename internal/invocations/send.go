@@ -6,6 +6,7 @@ import (
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/limits"
+	"anlyond/internal/problem"
 	"anlyond/internal/replicas"
 )
 
@@ -31,29 +32,29 @@ type send struct {
 
 // perform commits a caller's step, makes any send that it claims, and waits a
 // while for the grade. Leaving early, for whatever reason, cancels nothing.
-func (s *Service) perform(ctx context.Context, l *lane, st step) (Receipt, error) {
+func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error) {
+	if s.closed.Load() {
+		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has recorded nothing.", "Repeat the request.")
+	}
 	patience, cancel := context.WithTimeout(ctx, callerPatience)
 	defer cancel()
-	first, settled, err := s.begin(l, st)
-	if err != nil {
-		return Receipt{}, err
-	}
-	receipt := Receipt{first.invocation, first.repeat}
+	done, settled, err := s.begin(l, st)
 	if settled == nil {
-		return receipt, nil
+		return done, err
 	}
 	select {
 	case <-patience.Done():
 	case inv := <-settled:
-		if inv != nil {
-			receipt.Invocation = s.awaitGrade(patience, inv)
+		if inv != nil { // which also shows that a commit in doubt did happen
+			done.invocation, err = s.awaitGrade(patience, inv), nil
 		}
 	}
-	return receipt, nil
+	return done, err
 }
 
 // begin commits a step. If that claims a send, the channel later yields the
-// invocation as the send left it, or nil if that could not be stored.
+// invocation as the send left it, or nil if the claim was never committed or
+// its result could not be stored.
 func (s *Service) begin(l *lane, st step) (result, <-chan *Invocation, error) {
 	first, err := l.commit(st)
 	if first.send == nil {

@@ -15,6 +15,7 @@ package invocations
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -46,6 +47,7 @@ type Service struct {
 
 	// Sends belong to the service, so that a caller who hangs up cancels nothing.
 	sends   sync.WaitGroup
+	closed  atomic.Bool
 	alive   context.Context
 	abandon context.CancelFunc
 
@@ -70,6 +72,9 @@ func New(config Config) *Service {
 	s.alive, s.abandon = context.WithCancel(context.Background())
 	return s
 }
+
+// Close turns away callers' new steps, whose sends might not have time to finish.
+func (s *Service) Close() { s.closed.Store(true) }
 
 // Drain waits for the sends in flight to be made and stored, once nothing
 // starts new ones. Those that outlast ctx are given up, and become unknown.

@@ -29,8 +29,9 @@ type step interface {
 
 // A result is what a step leaves for its caller.
 type result struct {
-	// invocation is the row as it was committed. Callers may share it, and must not change it.
+	// These are the rows as they were committed. Callers may share them, and must not change them.
 	invocation *Invocation
+	approval   *approvals.Approval
 	repeat     bool
 	// send is the right to make one call, once the commit is known to have happened.
 	send *send

@@ -2,6 +2,7 @@ package invocations
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"anlyond/internal/adapters"
@@ -33,11 +34,11 @@ func (r *settlement) want(s *set) {
 
 func (r *settlement) apply(s *set) (result, error) {
 	inv := s.rows.byID.Get(r.invocationID)
-	if inv == nil {
-		return result{}, nil // its first commit was in doubt, and did not happen
+	if inv == nil || !slices.ContainsFunc(inv.Attempts, func(a Attempt) bool { return a.ID == r.attemptID }) {
+		return result{}, nil // its claim was in doubt, and did not happen
 	}
 	attempt := inv.LastAttempt()
-	if attempt == nil || attempt.ID != r.attemptID || attempt.FinishedAt != nil {
+	if attempt.ID != r.attemptID || attempt.FinishedAt != nil {
 		return result{invocation: inv}, nil
 	}
 	attempt.FinishedAt, attempt.Outcome = &s.Now, r.answer.Outcome

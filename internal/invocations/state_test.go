@@ -8,6 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"anlyond/internal/adapters"
+	"anlyond/internal/environments"
 	"anlyond/internal/limits"
 )
 
@@ -58,5 +60,19 @@ func TestDigestsAndProviderKeysNeverChange(t *testing.T) {
 	}
 	if call := inv.call(); call.Key != wantKey || call.Tag != wantKey+"-"+wantDigest[:24] {
 		t.Errorf("key %s, tag %s", call.Key, call.Tag)
+	}
+}
+
+// A claim whose commit was lost must not settle, or cast doubt on, the claim that was made instead.
+func TestOnlyItsOwnAttemptIsTouched(t *testing.T) {
+	for _, stale := range []step{
+		&settlement{send: &send{invocationID: "inv", attemptID: "lost"}, answer: adapters.Answer{Outcome: adapters.NotNow}},
+		orphaning{id: "inv", attemptID: "lost"},
+	} {
+		s, inv := &set{Locked: &environments.Locked{}}, &Invocation{ID: "inv", State: Sending, Attempts: []Attempt{{ID: "made"}}}
+		s.rows.put(inv)
+		if done, err := stale.apply(s); err != nil || done.invocation != nil || inv.State != Sending || len(s.entries) > 0 {
+			t.Errorf("%T: the invocation is %s, with %+v, %v", stale, inv.State, done, err)
+		}
 	}
 }

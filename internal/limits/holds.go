@@ -73,5 +73,5 @@ func (r *Rule) covers(actionName string, target adapters.Target, quantity adapte
 	return r.Dimension == quantity.Dimension &&
 		(r.Currency == nil || *r.Currency == quantity.Currency) &&
 		(r.ActionName == nil || *r.ActionName == actionName) &&
-		(r.ResourcePrefix == nil || strings.HasPrefix(target.ResourceKey, *r.ResourcePrefix))
+		(r.ResourcePrefix == nil || strings.HasPrefix(strings.ToLower(target.ResourceKey), strings.ToLower(*r.ResourcePrefix)))
 }

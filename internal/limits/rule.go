@@ -26,8 +26,10 @@ const (
 )
 
 var (
-	dimensionPattern  = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
-	currencyPattern   = regexp.MustCompile(`^[a-z]{3}$`)
+	dimensionPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
+	currencyPattern  = regexp.MustCompile(`^[a-z]{3}$`)
+	// This leaves out a machine's own zone files, such as localtime, which differ between replicas.
+	zonePattern       = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
 	actionNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
 )
 
@@ -82,8 +84,7 @@ func (r *Rule) normalise() error {
 		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", maxAmount))
 	case !slices.Contains(periods, r.Period):
 		return problem.Invalid("period", "is missing or not known", problem.OneOf(periods...))
-	// "Local" and the like would mean something else on each replica.
-	case zoneErr != nil || strings.HasPrefix(strings.ToLower(r.Timezone), "local"):
+	case zoneErr != nil || !zonePattern.MatchString(r.Timezone) || r.Timezone == "Local":
 		return problem.Invalid("timezone", problem.Quote(r.Timezone)+" is not known", "Use an IANA name, such as Europe/Berlin.")
 	case r.Per != nil && *r.Per != PerRecipient && *r.Per != PerResource:
 		return problem.Invalid("per", "is not known", problem.OneOf(PerRecipient, PerResource))

@@ -18,13 +18,21 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-const startTimeout = 2 * time.Minute // recovery after a crash can be slow
+const (
+	startTimeout = 2 * time.Minute // recovery after a crash can be slow
+	publishedURL = "database-url"
+)
 
-// ErrInUse means that another process runs the directory's server.
-var ErrInUse = errors.New("another anlyond is using the data directory")
+// An InUseError means that another process runs the directory's server, and means to go on.
+type InUseError struct{ Dir, URL string }
+
+func (e *InUseError) Error() string {
+	return "another anlyond is using the data directory " + e.Dir + ": stop it, or set ANLYON_DATA_DIR to another"
+}
 
 // A Server is a running Postgres.
 type Server struct {
@@ -40,7 +48,7 @@ type Server struct {
 }
 
 // Start runs the server whose files are in dir, and creates them the first
-// time. It fails at once with ErrInUse if another process has the directory.
+// time. It fails with an *InUseError if another process has published its own.
 func Start(ctx context.Context, dir string) (s *Server, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
@@ -52,11 +60,8 @@ func Start(ctx context.Context, dir string) (s *Server, err error) {
 		return nil, err
 	}
 	s = &Server{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
-	switch won, err := s.lock.TryLock(); {
-	case err != nil:
+	if err := s.claim(ctx); err != nil {
 		return nil, err
-	case !won:
-		return nil, fmt.Errorf("%w %s: stop it, or set ANLYON_DATA_DIR to another", ErrInUse, dir)
 	}
 	if err := s.start(ctx); err != nil {
 		s.Stop()
@@ -65,13 +70,29 @@ func Start(ctx context.Context, dir string) (s *Server, err error) {
 	return s, nil
 }
 
-// RunningURL returns the URL of the server that another process runs in dir.
-func RunningURL(dir string) (string, error) {
-	url, err := os.ReadFile(filepath.Join(dir, "database-url"))
-	if errors.Is(err, os.ErrNotExist) {
-		return "", errors.New("another anlyond is starting or stopping the embedded database: try again in a moment")
+// claim waits out a process that has the directory only briefly, such as a
+// command, or a server that is starting or stopping.
+func (s *Server) claim(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		if won, err := s.lock.TryLock(); won || err != nil {
+			return err
+		}
+		if url, err := os.ReadFile(s.path(publishedURL)); err == nil {
+			return &InUseError{Dir: s.dir, URL: string(url)}
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for another anlyond to leave %s: %w", s.dir, ctx.Err())
+		case <-time.After(20 * time.Millisecond):
+		}
 	}
-	return string(url), err
+}
+
+// Publish tells other processes that this server will stay, and how to reach it.
+func (s *Server) Publish() error {
+	return renameio.WriteFile(s.path(publishedURL), []byte(s.URL), 0o600)
 }
 
 // Exited is closed once the server has stopped, for whatever reason.
@@ -79,7 +100,7 @@ func (s *Server) Exited() <-chan struct{} { return s.exited }
 
 // Stop shuts the server down cleanly and frees the directory.
 func (s *Server) Stop() {
-	_ = os.Remove(s.path("database-url"))
+	_ = os.Remove(s.path(publishedURL))
 	if s.process != nil {
 		_ = s.process.Signal(syscall.SIGINT) // fails only if it has exited
 		<-s.exited
@@ -90,7 +111,7 @@ func (s *Server) Stop() {
 func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Server) start(ctx context.Context) (err error) {
-	_ = os.Remove(s.path("database-url")) // left by a process that was killed
+	_ = os.Remove(s.path(publishedURL)) // left by a process that was killed
 	if s.account, err = serverAccount(); err != nil {
 		return err
 	}
@@ -125,10 +146,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.launch(cluster, port); err != nil {
 		return err
 	}
-	if err := s.awaitReady(ctx); err != nil {
-		return err
-	}
-	return os.WriteFile(s.path("database-url"), []byte(s.URL), 0o600)
+	return s.awaitReady(ctx)
 }
 
 // create builds the cluster beside its place and then moves it there, so that

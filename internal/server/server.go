@@ -123,14 +123,17 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	s.config.Log.Info().Msg("stopping, once the sends in flight have finished")
 	grace, cancel := context.WithTimeout(living, shutdownTimeout)
 	defer cancel()
+	s.API.Invocations.Close()
 	var stopping errgroup.Group
 	stopping.Go(func() error { return web.Shutdown(grace) })
 	stopping.Go(func() error { return s.jobs.Stop(grace) })
-	err := stopping.Wait()
+	if err := stopping.Wait(); err != nil {
+		s.config.Log.Warn().Err(err).Msg("cut off the requests or jobs that were still open")
+	}
 	s.API.Invocations.Drain(grace)
 	die()
 	<-heartbeat
-	return errors.Join(err, web.Close(), metrics.Close(), running.Wait())
+	return errors.Join(web.Close(), metrics.Close(), running.Wait())
 }
 
 func (s *Server) router() http.Handler {

@@ -132,3 +132,14 @@ func describe(t reflect.Type) string {
 		return "an object"
 	}
 }
+
+// Strings is a list in which null means empty, so that it is nil only when absent.
+type Strings []string
+
+// UnmarshalJSONFrom never leaves the list nil.
+func (s *Strings) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	var values []string
+	err := json.UnmarshalDecode(decoder, &values)
+	*s = append(Strings{}, values...)
+	return err
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -170,6 +171,10 @@ func CheckName(field, name string) error {
 func (p *Put) normalise() error {
 	if p.Value == "" {
 		return problem.Invalid("value", "is missing or empty", "Give the secret's value.")
+	}
+	// Stored as it is, it would replace a working key with one that no provider takes.
+	if strings.TrimFunc(p.Value, func(r rune) bool { return unicode.IsSpace(r) || text.Invisible(r) }) != p.Value {
+		return problem.Invalid("value", "begins or ends with white space or an invisible character", "Strip it, such as a file's final line break.")
 	}
 	if err := text.CheckLength("value", p.Value, maxValueLength); err != nil {
 		return err

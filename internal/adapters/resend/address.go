@@ -97,6 +97,10 @@ func splitAddresses(field, entry string) ([]string, error) {
 	if entry = strings.TrimSpace(entry); entry == "" {
 		return nil, nil
 	}
+	// Mail clients write names that RFC 5322 does not allow: `Ann [Acme] <a@b>`, `a@b <a@b>`.
+	if one := splitSender(entry); one.name != "" && (!strings.ContainsAny(one.name, "@,;:<") || strings.EqualFold(one.name, one.address)) {
+		return []string{one.address}, checkAddress(field, one.address)
+	}
 	parsed, err := mail.ParseAddressList(entry)
 	if err != nil {
 		if err := text.Forbid(field, entry, text.Invisible, "Remove that invisible character, and separate addresses with commas."); err != nil {

@@ -46,6 +46,7 @@ func TestInputIsNormalised(t *testing.T) {
 		{"to", `"boss@example.com" <eve@example.com>`, `["eve@example.com"]`},
 		{"to", "team: a@example.com, b@example.com;", `["a@example.com","b@example.com"]`},
 		{"to", "a@xn--mnchen-3ya.de", `["a@xn--mnchen-3ya.de"]`},
+		{"to", []string{"a@example.com <a@example.com>", "Bo [Acme] <b@example.com>"}, `["a@example.com","b@example.com"]`},
 		{"cc", "A@example.com", ``},
 		{"cc", "", ``},
 		{"replyTo", "a@example.com", `["a@example.com"]`},
@@ -72,7 +73,8 @@ func TestMisleadingInputIsRefused(t *testing.T) {
 		"to": {
 			"ann", "a@example", "a@example.com.", "a@example.com; b@example.com", "a@example.com b@example.com", "a@example.com\nb@example.com",
 			`"a,b"@example.com`, "eve%evil.example@example.com", "a@[127.0.0.1]", "a@127.0.0.1", "zoë@example.com", "a@exаmple.com",
-			"a\u200b@example.com", "a@example.com\u00ad", "\ufeffa@example.com", "undisclosed:;", strings.Repeat("a@example.com,", 10_000),
+			"a\u200b@example.com", "a@example.com\u00ad", "\ufeffa@example.com", "undisclosed:;",
+			"b@example.com <a@example.com>", "bo, Ann <a@example.com>", "Ann <a@example.com, b@example.com>", strings.Repeat("a@example.com,", 10_000),
 		},
 		"subject":    {" ", "a\nb", "a\u2028b", "a\x1b[2Jb", "=?utf-8?b?SGk=?=", strings.Repeat("s", 999)},
 		"inReplyTo":  {"42", "<a@x> <b@x>", "<a@x>\r\nBcc: e@example.com", "<é@x>"},

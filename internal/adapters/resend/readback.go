@@ -31,7 +31,7 @@ func (o *operation) ReadBack(ctx context.Context, call adapters.Call, id string)
 	}
 	response, err := o.client.Do(ctx, egress.Request{Method: http.MethodGet, URL: emailsURL + "/" + id, Credential: call.Credential})
 	if err != nil {
-		return notYet(err.Error())
+		return adapters.NotReadBack(err.Error())
 	}
 	if response.Status != http.StatusOK {
 		reply := readReply(response)
@@ -39,17 +39,13 @@ func (o *operation) ReadBack(ctx context.Context, call adapters.Call, id string)
 			return adapters.Finding{Verdict: adapters.Unreadable, Explanation: "its Resend key is sending-only and cannot read the email back"}
 		}
 		// Even a 404: Resend does not promise that a record is readable at once.
-		return notYet("Resend answered " + reply.describe(response.Status))
+		return adapters.NotReadBack("Resend answered " + reply.describe(response.Status))
 	}
 	var found record
 	if json.Unmarshal([]byte(response.Body), &found) != nil || found.ID == "" {
-		return notYet("Resend's answer was not an email")
+		return adapters.NotReadBack("Resend's answer was not an email")
 	}
 	return found.judge(id, sent)
-}
-
-func notYet(cause string) adapters.Finding {
-	return adapters.Finding{Verdict: adapters.NotYet, Explanation: "it has not been read back (" + cause + ")"}
 }
 
 func (r record) judge(id string, sent message) adapters.Finding {

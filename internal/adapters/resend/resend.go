@@ -43,8 +43,8 @@ var profile = adapters.Profile{
 }
 
 type config struct {
-	Domain        string   `json:"domain"`
-	FromAddresses []string `json:"fromAddresses"`
+	Domain        string             `json:"domain"`
+	FromAddresses strictjson.Strings `json:"fromAddresses"`
 }
 
 type operation struct {

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"time"
 
+	"anlyond/internal/strictjson"
+
 	"github.com/go-chi/chi/v5"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/oapi-codegen/runtime"
@@ -1088,12 +1090,14 @@ type SecretList struct {
 // SecretPut A field that is left out keeps what is stored.
 type SecretPut struct {
 	// AllowedHosts Required for a new secret, and never null. `.example.com` covers subdomains only.
-	AllowedHosts NullableStrings `json:"allowedHosts,omitempty"`
+	AllowedHosts strictjson.Strings `json:"allowedHosts,omitempty"`
 
 	// AllowedPlacements Any of `header`, `url` and `body`. Null, empty, or left out of a new secret, it is `header` alone.
-	AllowedPlacements NullableStrings `json:"allowedPlacements"`
-	Description       *string         `json:"description,omitempty"`
-	Value             string          `json:"value"`
+	AllowedPlacements strictjson.Strings `json:"allowedPlacements"`
+	Description       *string            `json:"description,omitempty"`
+
+	// Value It may not begin or end with white space.
+	Value string `json:"value"`
 }
 
 // Stage defines model for Stage.

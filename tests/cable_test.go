@@ -1,0 +1,108 @@
+package tests
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// A cable carries the server's database connections, and can be cut.
+type cable struct {
+	url string
+	mu  sync.Mutex
+	// While down, connections are dropped as they come.
+	down  bool
+	conns []net.Conn
+	// The first write that holds this text meets the fault.
+	marker atomic.Pointer[string]
+	fault  atomic.Value
+}
+
+// The ways that a write can go wrong.
+const (
+	cutBefore = "cut before it is delivered"
+	cutAfter  = "cut before its answer is delivered"
+	stalled   = "half delivered, and then silence"
+)
+
+func (c *cable) spoil(marker, fault string) {
+	c.fault.Store(fault)
+	c.marker.Store(&marker)
+}
+
+func newCable(t *testing.T, dbURL string) *cable {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	target, _ := url.Parse(dbURL)
+	c := &cable{url: strings.Replace(dbURL, target.Host, listener.Addr().String(), 1)}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go c.carry(conn, target.Host)
+		}
+	}()
+	return c
+}
+
+func (c *cable) carry(server net.Conn, address string) {
+	defer server.Close()
+	c.mu.Lock()
+	down := c.down
+	c.conns = append(c.conns, server)
+	c.mu.Unlock()
+	database, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	defer database.Close()
+	answered := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(server, database)
+		close(answered)
+		server.Close()
+	}()
+	for buffer := make([]byte, 1<<20); !down; {
+		n, err := server.Read(buffer)
+		if err != nil {
+			return
+		}
+		marker := c.marker.Load()
+		if marker == nil || !bytes.Contains(buffer[:n], []byte(*marker)) || !c.marker.CompareAndSwap(marker, nil) {
+			_, _ = database.Write(buffer[:n])
+			continue
+		}
+		server.Close()
+		switch c.fault.Load() {
+		case cutAfter:
+			_, _ = database.Write(buffer[:n])
+			<-answered
+		case stalled:
+			_, _ = database.Write(buffer[:n-100])
+			<-answered
+		}
+		return
+	}
+}
+
+func (c *cable) setDown(down bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.down = down; down {
+		for _, conn := range c.conns {
+			conn.Close()
+		}
+	}
+}
+
+func cabledWorld(t *testing.T) (*world, *cable) {
+	w := emptyWorld(t, "migrated")
+	c := newCable(t, w.dbURL)
+	return w.populate("ANLYON_DATABASE_URL=" + c.url), c
+}
