@@ -23,7 +23,7 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,ids,strictjson,batch,db,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+            - '**/internal/{problem,text,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:

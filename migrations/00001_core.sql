@@ -230,7 +230,27 @@ CREATE TABLE approvals (
     PRIMARY KEY (environment_id, id)
 );
 CREATE INDEX approvals_by_status ON approvals (status, environment_id, id);
-CREATE INDEX approvals_pending_by_key ON approvals (asker_key_id) WHERE status = 'pending';
+
+-- Postgres's default compression takes longer than all the rest of a large send.
+-- +goose StatementBegin
+DO $$
+BEGIN
+    ALTER TABLE invocations ALTER request SET COMPRESSION lz4;
+    ALTER TABLE approvals ALTER payload SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    NULL; -- a server built without it
+END $$;
+-- +goose StatementEnd
+
+-- Invocations by action and state, and approvals by asking key and status.
+CREATE TABLE tallies (
+    environment_id uuid NOT NULL,
+    list           text COLLATE "C" NOT NULL,
+    owner          text COLLATE "C" NOT NULL,
+    state          text COLLATE "C" NOT NULL,
+    count          bigint NOT NULL,
+    PRIMARY KEY (environment_id, list, owner, state)
+);
 
 CREATE TABLE idempotency_keys (
     environment_id uuid NOT NULL,

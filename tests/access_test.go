@@ -84,6 +84,7 @@ func TestRoles(t *testing.T) {
 	w.agent.get("/auth/identity").is(200, "credentialType", "api_key", "scopes", agent, "expiresAt", nil)
 	w.key().get("/auth/identity").is(200, "scopes", agent)
 	w.approver.get("/auth/identity").is(200, "scopes", []string{"actions:read", "approvals:decide", "approvals:read", "events:read", "impact-limits:read", "policies:read"})
+	w.key("--role", "operator", "--scopes", "actions:read").get("/auth/identity").is(200, "scopes", []string{"actions:read"})
 	w.operator.invoke("open", "k", nil).fails(403, "AUTHORIZATION_ERROR")
 	w.operator.decide("approve", w.agent.invoke("gated", "k", nil), nil).fails(403, "AUTHORIZATION_ERROR")
 }
@@ -116,7 +117,7 @@ func TestKeysRotateExpireAndAreRevoked(t *testing.T) {
 	w.run("keys", "create", "--name", "twin").succeeded(t)
 	w.run("keys", "revoke", "twin").failed(t, "2 keys are named")
 	for naming, flags := range map[string][]string{
-		"unknown scope": {"--scopes", "actions:read,actions:fly"}, "scopes is empty": {"--scopes", ""}, "--role and --scopes": {"--role", "agent", "--scopes", "actions:read"},
+		"unknown scope": {"--scopes", "actions:read,actions:fly"}, "scopes is empty": {"--scopes", ""},
 		"agent, approver, operator": {"--role", "admin"}, "Use one of: production": {"--env", "prod"}, "has no role": {"--user", "x@example.com"},
 		"span of time": {"--expires-in", "soon"}, "is zero": {"--expires-in", "0"},
 	} {

@@ -81,6 +81,7 @@ func BenchmarkStored(b *testing.B) {
 			INSERT INTO invocations SELECT (json_populate_record(i, json_build_object(
 				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', gen_random_uuid()))).*
 			FROM invocations i, generate_series(2, $1::int) AS n`, stored)
+		w.exec(`UPDATE tallies SET count = count * $1`, stored)
 		w.exec(`VACUUM ANALYZE`)
 		w.exec(`CHECKPOINT`)
 		invoke, _ := json.Marshal(object{"input": email(object{"text": words(1 << 10)})})

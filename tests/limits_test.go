@@ -45,6 +45,7 @@ func TestThreeReplicasNeverOverspendAndLeaveNothingUnused(t *testing.T) {
 		}
 	}
 	w.operator.get(limit).is(200, "consumed", capacity, "reserved", 0, "available", 0)
+	equal(t, "total", w.agent.get("/actions/invocations?status=succeeded").total(), len(w.provider.Emails()))
 	equal(t, "gaps in the journal", w.count(`SELECT max(position) - count(*) FROM journal`), 0)
 	equal(t, "outcome events", w.count(`SELECT count(*) FROM journal WHERE type IN ('action.succeeded', 'action.failed')`), operations)
 }

@@ -198,15 +198,18 @@ func TestListsFilterAndPage(t *testing.T) {
 		"/actions/effects?grade=denied&outcome=unknown": {},
 	} {
 		t.Log(path)
-		w.agent.get(path).is(200, "#.operationKey", want)
+		if got := w.agent.get(path).is(200, "#.operationKey", want); !strings.Contains(path, "limit=") {
+			equal(t, "total", got.total(), len(want))
+		}
 	}
 	page := w.agent.get("/actions/invocations?limit=3")
 	if want := `"pagination":{"hasMore":true,"limit":3,"page":1,"total":4,"totalPages":2}`; !strings.Contains(page.body, want) {
 		t.Errorf("want %s in %s", want, page.body)
 	}
-	w.agent.get("/approvals").is(200, "#.status", []string{"pending", "denied"})
-	w.agent.get("/approvals?status=pending").is(200, "#.status", []string{"pending"})
-	w.agent.get("/approvals?decisionOrigin=human").is(200, "#.status", []string{"denied"})
-	w.agent.get("/approvals?decisionOrigin=policy").is(200, "#", 0)
+	for query, want := range map[string][]string{
+		"": {"pending", "denied"}, "status=pending": {"pending"}, "decisionOrigin=human": {"denied"}, "decisionOrigin=policy": {},
+	} {
+		equal(t, "total", w.agent.get("/approvals?"+query).is(200, "#.status", want).total(), len(want))
+	}
 	w.agent.get("/actions/invocations?action=absent").fails(404, "NOT_FOUND")
 }

@@ -13,6 +13,7 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
 	"anlyond/internal/journal"
+	"anlyond/internal/tally"
 )
 
 // MaxWaitSeconds bounds a long poll.
@@ -81,22 +82,36 @@ type Filter struct {
 	Origin string
 }
 
-var statusesByOrigin = map[string][]Status{"human": {Approved, Denied}, "system": {Expired}, "automated": {Expired}}
+// statuses returns those that the filter keeps, or nil for all.
+func (f Filter) statuses() []string {
+	if f == (Filter{}) {
+		return nil
+	}
+	kept := []string{}
+	for _, status := range []Status{Pending, Approved, Denied, Expired} {
+		automated := f.Origin == "automated" && status.Origin() == "system"
+		if (f.Status == "" || f.Status == status) && (f.Origin == "" || f.Origin == status.Origin() || automated) {
+			kept = append(kept, string(status))
+		}
+	}
+	return kept
+}
+
+// list counts approvals by the key that asked.
+const list tally.List = "approvals"
 
 // List returns one page, newest first, and how many match.
 func (s Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) ([]Approval, int, error) {
 	if err := caller.Require(auth.ApprovalsRead); err != nil {
 		return nil, 0, err
 	}
-	var where db.Filter
-	where.And("environment_id = ?", caller.EnvironmentID)
-	if filter.Status != "" {
-		where.And("status = ?", filter.Status)
+	byStatus := db.Match{Column: "status", Values: filter.statuses()}
+	total, err := list.Count(ctx, s.Pool, caller.EnvironmentID, nil, byStatus.Values)
+	if err != nil || total == 0 {
+		return nil, 0, err
 	}
-	if filter.Origin != "" {
-		where.And("status = ANY (?)", statusesByOrigin[filter.Origin])
-	}
-	return db.Newest[Approval](ctx, s.Pool, "approvals", allColumns, where, page)
+	rows, err := db.Newest[Approval](ctx, s.Pool, "approvals", allColumns, caller.EnvironmentID, page, byStatus)
+	return rows, total, err
 }
 
 // Get returns one approval, after waiting up to wait for it to be decided.

@@ -11,6 +11,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/journal"
 	"anlyond/internal/problem"
+	"anlyond/internal/tally"
 	"anlyond/internal/text"
 )
 
@@ -24,20 +25,16 @@ const (
 // transaction must hold the environment's lock. Its zero value is ready.
 type Desk struct {
 	byID           db.Lookup[string, Approval]
-	pendingByKey   db.Lookup[uuid.UUID, backlog]
+	pendingByKey   db.Lookup[string, tally.Total]
 	opened, closed []*Approval
-}
-
-type backlog struct {
-	KeyID   uuid.UUID
-	Pending int
+	changes        tally.Changes
 }
 
 // Want asks for an approval to be fetched, without its payload.
 func (d *Desk) Want(id string) { d.byID.Want(id) }
 
 // WantRoom asks for what Open needs to know about a key.
-func (d *Desk) WantRoom(key uuid.UUID) { d.pendingByKey.Want(key) }
+func (d *Desk) WantRoom(key uuid.UUID) { d.pendingByKey.Want(key.String()) }
 
 // Fetch queues a read of what is wanted.
 func (d *Desk) Fetch(tx *db.Tx, environment uuid.UUID) {
@@ -45,10 +42,7 @@ func (d *Desk) Fetch(tx *db.Tx, environment uuid.UUID) {
 		db.QueueRead(tx, func(a *Approval) { d.byID.Put(a.ID, a) }, db.ByKeys("approvals", decisionColumns, "id"), environment, wanted)
 	}
 	if keys := d.pendingByKey.Wanted(); len(keys) > 0 {
-		// A key belongs to one environment, so its id is filter enough.
-		db.QueueRead(tx, func(b *backlog) { d.pendingByKey.Put(b.KeyID, b) }, `
-			SELECT key_id, (SELECT count(*) FROM approvals WHERE asker_key_id = key_id AND status = 'pending') AS pending
-			FROM unnest($1::uuid[]) AS key_id`, keys)
+		list.Fetch(tx, environment, keys, string(Pending), func(total *tally.Total) { d.pendingByKey.Put(total.Owner, total) })
 	}
 }
 
@@ -57,13 +51,14 @@ func (d *Desk) Get(id string) *Approval { return d.byID.Get(id) }
 
 // Open adds a pending approval, unless its key has too many already.
 func (d *Desk) Open(approval *Approval) error {
-	waiting := d.pendingByKey.Get(approval.AskerKeyID)
-	if waiting.Pending >= maxPendingPerKey {
+	waiting := d.pendingByKey.Get(approval.AskerKeyID.String())
+	if waiting.Count >= maxPendingPerKey {
 		return problem.New(problem.TooMany, fmt.Sprintf("This key has %d approvals pending, the most allowed.", maxPendingPerKey),
 			"Ask again once some are decided or have expired.")
 	}
-	waiting.Pending++
+	waiting.Count++
 	approval.Status, approval.Votes = Pending, []Vote{}
+	d.changes.Move(approval.AskerKeyID.String(), "", string(Pending))
 	d.opened = append(d.opened, approval)
 	return nil
 }
@@ -119,6 +114,7 @@ func (d *Desk) ExpireIfDue(approval *Approval, now time.Time) bool {
 
 func (d *Desk) close(approval *Approval, status Status, now time.Time) {
 	approval.Status, approval.DecidedAt = status, &now
+	d.changes.Move(approval.AskerKeyID.String(), string(Pending), string(status))
 	d.closed = append(d.closed, approval)
 }
 
@@ -133,6 +129,7 @@ func (a *Approval) Entry(by journal.Actor) journal.Entry {
 
 // Save queues what was opened and closed.
 func (d *Desk) Save(tx *db.Tx, environment uuid.UUID) {
+	list.Save(tx, environment, d.changes)
 	db.QueueRows(tx, `
 		INSERT INTO approvals (environment_id, id, invocation_id, title, description, payload, context, request_digest,
 		                       asker_key_id, asker_user_id, status, votes, expires_at, created_at)

@@ -32,8 +32,8 @@ func (f environmentFlags) withKeys(ctx context.Context, work func(auth.Keys) err
 
 type createKey struct {
 	Name      string   `required:"" help:"What the key is for."`
-	Role      *string  `xor:"scopes" help:"agent (the default), approver or operator."`
-	Scopes    []string `xor:"scopes" placeholder:"SCOPE" help:"Exact scopes, comma-separated, instead of a role."`
+	Role      string   `default:"agent" help:"agent, approver or operator."`
+	Scopes    []string `placeholder:"SCOPE" help:"Exact scopes, comma-separated, in place of the role's."`
 	User      string   `placeholder:"EMAIL" help:"The person who owns the key."`
 	ExpiresIn *span    `placeholder:"SPAN" help:"Its lifetime, such as 12h or 90d. By default it has no end."`
 	environmentFlags
@@ -41,12 +41,13 @@ type createKey struct {
 
 func (c createKey) Run(ctx context.Context) (err error) {
 	key := auth.NewKey{Name: c.Name, OwnerEmail: c.User}
-	for _, scope := range entries(c.Scopes) {
-		key.Scopes = append(key.Scopes, auth.Scope(scope))
+	if key.Scopes, err = auth.RoleScopes(c.Role); err != nil {
+		return err
 	}
-	if c.Scopes == nil {
-		if key.Scopes, err = auth.RoleScopes(*cmp.Or(c.Role, new("agent"))); err != nil {
-			return err
+	if c.Scopes != nil {
+		key.Scopes = nil
+		for _, scope := range entries(c.Scopes) {
+			key.Scopes = append(key.Scopes, auth.Scope(scope))
 		}
 	}
 	if c.ExpiresIn != nil {

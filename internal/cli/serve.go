@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 	"anlyond/internal/server"
 	"anlyond/internal/vault"
 )
+
+// The live heap is a few megabytes, so Go's default would collect many times a second under load.
+const gcPercent = 200
 
 type serve struct {
 	Storage       storageFlags `embed:""`
@@ -35,6 +39,9 @@ func (c serve) Run(ctx context.Context) error {
 	config, err := c.config()
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	// Listening comes first, since a busy port is the quickest mistake to report.
 	listener, err := listen(ctx, "ANLYON_LISTEN", c.Listen)

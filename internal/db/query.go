@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"anlyond/internal/problem"
@@ -69,37 +70,28 @@ func collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql s
 // A Page is a window on a list.
 type Page struct{ Limit, Offset int }
 
-// A Filter is the conditions of a list. Only those in use reach the SQL, so
-// that each combination is planned for the index that suits it.
-type Filter struct {
-	conditions []string
-	args       []any
+// A Match keeps the rows whose column holds one of some values. Nil values keep every row.
+type Match struct {
+	Column string
+	Values []string
 }
 
-// And adds a condition in which ? stands for value.
-func (f *Filter) And(condition string, value any) {
-	f.args = append(f.args, value)
-	f.conditions = append(f.conditions, strings.ReplaceAll(condition, "?", fmt.Sprintf("$%d", len(f.args))))
-}
-
-// AndIn adds the condition that column holds one of values.
-func (f *Filter) AndIn(column string, values []string) {
-	if len(values) == 1 {
-		f.And(column+" = ?", values[0]) // only equality lets an index supply the order
-	} else {
-		f.And(column+" = ANY (?)", values)
-	}
-}
-
-// Newest returns one page of a table, newest first, and how many rows match.
-func Newest[T any](ctx context.Context, q Querier, table, columns string, filter Filter, page Page) (rows []T, total int, err error) {
-	from := " FROM " + table + " WHERE " + strings.Join(filter.conditions, " AND ")
+// Newest returns one page of an environment's rows, newest first. Only the
+// matches in use reach the SQL, so that each combination gets the index that suits it.
+func Newest[T any](ctx context.Context, q Querier, table, columns string, environment uuid.UUID, page Page, matches ...Match) ([]T, error) {
 	// A cached plan would ignore the values, and how rare they are decides the index.
-	args := append([]any{pgx.QueryExecModeCacheDescribe}, filter.args...)
-	if total, err = Value[int](ctx, q, "SELECT count(*)"+from, args...); err != nil {
-		return nil, 0, err
+	args := []any{pgx.QueryExecModeCacheDescribe, environment, page.Limit, page.Offset}
+	var conditions strings.Builder
+	for _, match := range matches {
+		switch {
+		case match.Values == nil:
+		case len(match.Values) == 1: // only equality lets an index supply the order
+			fmt.Fprintf(&conditions, " AND %s = $%d", match.Column, len(args))
+			args = append(args, match.Values[0])
+		default:
+			fmt.Fprintf(&conditions, " AND %s = ANY ($%d)", match.Column, len(args))
+			args = append(args, match.Values)
+		}
 	}
-	window := fmt.Sprintf(" ORDER BY id DESC LIMIT $%d OFFSET $%d", len(args), len(args)+1)
-	rows, err = All[T](ctx, q, "SELECT "+columns+from+window, append(args, page.Limit, page.Offset)...)
-	return rows, total, err
+	return All[T](ctx, q, `SELECT `+columns+` FROM `+table+` WHERE environment_id = $1`+conditions.String()+` ORDER BY id DESC LIMIT $2 OFFSET $3`, args...)
 }

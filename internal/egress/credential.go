@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"bytes"
 	"encoding/base64"
 	"net/url"
 	"regexp"
@@ -23,13 +22,15 @@ type Credential struct {
 // NewCredential binds a secret to the hosts that may receive it.
 func NewCredential(value string, hosts []string) *Credential {
 	quoted, _ := jsontext.AppendQuote(nil, value) // invalid UTF-8 is still quoted
-	var pairs []string
-	for _, spelling := range []string{
-		value, string(bytes.Trim(quoted, `"`)), url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)),
-	} {
-		pairs = append(pairs, spelling, "[redacted]")
-	}
-	return &Credential{value: func() string { return value }, hosts: hosts, disguise: strings.NewReplacer(pairs...).Replace}
+	spellings := slices.Compact([]string{
+		value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)),
+	})
+	return &Credential{hosts: hosts, value: func() string { return value }, disguise: func(foreign string) string {
+		for _, spelling := range spellings {
+			foreign = strings.ReplaceAll(foreign, spelling, "[redacted]")
+		}
+		return foreign
+	}}
 }
 
 // Matches reports whether the secret has the form that a provider's keys have.
@@ -47,7 +48,7 @@ func (c *Credential) Allows(host string) bool {
 // redact hides the secret where a provider echoes it, plain or encoded.
 func (c *Credential) redact(foreign string) string {
 	redacted := c.disguise(foreign)
-	if !strings.Contains(redacted, `\`) {
+	if !strings.Contains(redacted, `\u`) && !strings.Contains(redacted, `\/`) {
 		return redacted
 	}
 	// JSON can escape any character, so look again at its plainest spelling.

@@ -71,34 +71,35 @@ type Filter struct {
 }
 
 // List returns one page, newest first, and how many match.
-func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) ([]Invocation, int, error) {
+func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) (rows []Invocation, total int, err error) {
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, 0, err
 	}
-	var where db.Filter
-	where.And("environment_id = ?", caller.EnvironmentID)
+	byAction, byState := db.Match{Column: "action_id"}, db.Match{Column: "state", Values: filter.states()}
 	if filter.Action != "" {
-		actionIDs, err := s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action)
-		if err != nil {
+		if byAction.Values, err = s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action); err != nil {
 			return nil, 0, err
 		}
-		where.AndIn("action_id", actionIDs)
 	}
-	if states := filter.states(); len(states) < len(views) {
-		where.AndIn("state", states)
+	if total, err = list.Count(ctx, s.Pool, caller.EnvironmentID, byAction.Values, byState.Values); err != nil || total == 0 {
+		return nil, 0, err
 	}
-	return db.Newest[Invocation](ctx, s.Pool, "invocations", lightColumns, where, page)
+	rows, err = db.Newest[Invocation](ctx, s.Pool, "invocations", lightColumns, caller.EnvironmentID, page, byAction, byState)
+	return rows, total, err
 }
 
-// states translates the wire's words back into the states that they describe.
+// states translates the wire's words back into the states that they describe, or nil for all.
 func (f Filter) states() []string {
 	matches := func(wanted, word string) bool { return wanted == "" || wanted == word }
-	var states []string
+	states := []string{}
 	for state, view := range views {
 		if matches(f.Status, view.Status) && matches(f.Stage, view.Stage) && matches(f.Outcome, view.Outcome) &&
 			matches(string(f.Grade), string(view.Grade)) && (!f.Unresolved || state == Unknown) {
 			states = append(states, string(state))
 		}
+	}
+	if len(states) == len(views) {
+		return nil
 	}
 	return states
 }

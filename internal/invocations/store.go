@@ -4,6 +4,7 @@ import (
 	"github.com/google/uuid"
 
 	"anlyond/internal/db"
+	"anlyond/internal/tally"
 )
 
 const (
@@ -17,6 +18,9 @@ const (
 	// A step needs the request only if it may still send it.
 	stepColumns = lightColumns + `, CASE WHEN state IN ('awaiting_approval', 'queued') THEN request END AS request`
 )
+
+// list counts invocations by their action.
+const list tally.List = "invocations"
 
 var (
 	selectByID           = db.ByKeys("invocations", stepColumns, "id")
@@ -60,6 +64,11 @@ func (r *rows) touch(inv *Invocation) {
 // finds its row by the primary key, whatever the planner believes of the table.
 // A row that is not in the state we read gets a NULL one, which aborts the transaction.
 func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
+	var changes tally.Changes
+	for _, inv := range r.changed {
+		changes.Move(inv.ActionID, string(r.stored[inv]), string(inv.State))
+	}
+	list.Save(tx, environment, changes)
 	db.QueueRows(tx, `
 		INSERT INTO invocations AS i (environment_id, id, operation_key, action_id, action_name, action_version_id, adapter,
 			requested_by, request, context, request_digest, salt, target, impact, approval_id, created_at, `+progressColumns+`)
