@@ -907,7 +907,7 @@ components:
         description: {type: string, nullable: true}
         payload: {$ref: '#/components/schemas/Document'}
         context: {$ref: '#/components/schemas/OptionalDocument'}
-        requestDigest: {type: string, description: The SHA-256 that binds `payload.input` to what is sent.}
+        requestDigest: {type: string, description: 'The SHA-256 of the adapter''s type and `payload.input`, which binds it to what is sent.'}
         requestedBy: {$ref: '#/components/schemas/Actor'}
         votes: {type: array, items: {$ref: '#/components/schemas/Vote'}}
         decisionNote: {type: string, nullable: true}

@@ -193,8 +193,8 @@ CREATE TABLE invocations (
     PRIMARY KEY (environment_id, id),
     UNIQUE (environment_id, operation_key)
 );
-CREATE INDEX invocations_by_action ON invocations (action_id, id);
-CREATE INDEX invocations_by_state ON invocations (state, environment_id, id);
+CREATE INDEX invocations_by_tally ON invocations (action_id, state, id);
+CREATE INDEX invocations_under_way ON invocations (state, environment_id) WHERE state IN ('queued', 'sending');
 CREATE INDEX invocations_due ON invocations (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE evidence (
@@ -229,7 +229,7 @@ CREATE TABLE approvals (
     created_at     timestamptz NOT NULL,
     PRIMARY KEY (environment_id, id)
 );
-CREATE INDEX approvals_by_status ON approvals (status, environment_id, id);
+CREATE INDEX approvals_by_tally ON approvals (asker_key_id, status, id);
 
 -- Postgres's default compression takes longer than all the rest of a large send.
 -- +goose StatementBegin

@@ -78,17 +78,17 @@ func BenchmarkStored(b *testing.B) {
 		first := w.agent.invoke("open", "first", object{"text": words(1 << 10)})
 		reader := w.key("--scopes", "actions:invoke,actions:read,impact-limits:read")
 		w.exec(`
-			INSERT INTO invocations SELECT (json_populate_record(i, json_build_object(
-				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', gen_random_uuid()))).*
-			FROM invocations i, generate_series(2, $1::int) AS n`, stored)
-		w.exec(`UPDATE tallies SET count = count * $1`, stored)
+			INSERT INTO invocations SELECT copy.* FROM invocations i, generate_series(2, $1::int) AS n, json_populate_record(i, json_build_object(
+				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', n, 'state', CASE WHEN n < $1 / 4 THEN 'refused' ELSE 'confirmed' END)) AS copy`, stored)
+		w.exec(`DELETE FROM tallies`)
+		w.exec(`INSERT INTO tallies SELECT environment_id, 'invocations', action_id, state, count(*) FROM invocations GROUP BY 1, 3, 4`)
 		w.exec(`VACUUM ANALYZE`)
 		w.exec(`CHECKPOINT`)
 		invoke, _ := json.Marshal(object{"input": email(object{"text": words(1 << 10)})})
 		for _, c := range [][4]string{
 			{"receipt", "GET", "/actions/effects/" + first.text("effectId")},
 			{"limit", "GET", limit},
-			{"unknown list", "GET", "/actions/effects?grade=unknown"},
+			{"old failures", "GET", "/actions/invocations?status=failed"},
 			{"whole list", "GET", "/actions/invocations"},
 			{"send", "POST", "/actions/open/invoke", string(invoke)},
 		} {

@@ -129,6 +129,8 @@ func TestBadConfiguration(t *testing.T) {
 		{"POST", "/impact-limits", limit(object{"period": "daily"}), "period"},
 		{"POST", "/impact-limits", limit(object{"timezone": "Local"}), "timezone"},
 		{"POST", "/impact-limits", limit(object{"timezone": "../../etc/passwd"}), "timezone"},
+		{"POST", "/impact-limits", limit(object{"dimension": "email"}), "dimension"},
+		{"POST", "/impact-limits", limit(object{"resourcePrefix": "support@mail.example.com"}), "resourcePrefix"},
 		{"POST", "/impact-limits", limit(object{"per": "user"}), "per"},
 		{"POST", "/impact-limits", limit(object{"scope": "end_user"}), "scope"},
 		{"POST", "/impact-limits", limit(object{"dimension": "money"}), "currency"},

@@ -128,6 +128,7 @@ func TestASendReadsAFixedNumberOfRows(t *testing.T) {
 	w := newWorld(t)
 	w.limit(5, object{"per": "recipient"})
 	const sends = 400
+	w.exec(`ALTER TABLE approvals SET (autovacuum_enabled = off)`) // fresh statistics on a tiny table rightly favour a scan
 	inParallel(8, sends, func(i int) {
 		agent := w.agent.with("Idempotency-Key", fmt.Sprint(i))
 		w.approver.decide("approve", agent.invoke("gated", fmt.Sprint(i), object{"to": addresses(i, 1)}), nil).is(200)

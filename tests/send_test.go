@@ -184,18 +184,19 @@ func TestListsFilterAndPage(t *testing.T) {
 	w.agent.invoke("gated", "pending", nil)
 
 	for path, want := range map[string][]string{
-		"/actions/invocations":                          {"pending", "denied", "refused", "confirmed"},
-		"/actions/invocations?limit=2&offset=1":         {"denied", "refused"},
-		"/actions/invocations?status=failed":            {"refused"},
-		"/actions/invocations?action=gated":             {"pending", "denied"},
-		"/actions/open/invocations?status=succeeded":    {"confirmed"},
-		"/actions/effects?stage=rejected":               {"denied", "refused"},
-		"/actions/effects?grade=pending&action=gated":   {"pending"},
-		"/actions/effects?outcome=succeeded":            {"confirmed"},
-		"/actions/effects?outcome=pending":              {},
-		"/actions/effects?unresolved=true":              {},
-		"/actions/effects?unresolved=false&limit=1":     {"pending"},
-		"/actions/effects?grade=denied&outcome=unknown": {},
+		"/actions/invocations":                             {"pending", "denied", "refused", "confirmed"},
+		"/actions/invocations?limit=2&offset=1":            {"denied", "refused"},
+		"/actions/invocations?status=failed":               {"refused"},
+		"/actions/invocations?action=gated":                {"pending", "denied"},
+		"/actions/open/invocations?status=succeeded":       {"confirmed"},
+		"/actions/effects?stage=rejected&limit=1&offset=1": {"refused"},
+		"/actions/effects?stage=rejected":                  {"denied", "refused"},
+		"/actions/effects?grade=pending&action=gated":      {"pending"},
+		"/actions/effects?outcome=succeeded":               {"confirmed"},
+		"/actions/effects?outcome=pending":                 {},
+		"/actions/effects?unresolved=true":                 {},
+		"/actions/effects?unresolved=false&limit=1":        {"pending"},
+		"/actions/effects?grade=denied&outcome=unknown":    {},
 	} {
 		t.Log(path)
 		if got := w.agent.get(path).is(200, "#.operationKey", want); !strings.Contains(path, "limit=") {

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from anlyon import AnlyonError, Client, ValidationError
+from anlyon import AnlyonError, Client
 from pydantic import BaseModel
 from pydantic_ai import (
     Agent,
@@ -57,12 +57,12 @@ def reply(run: RunContext[Ticket], subject: str, text: str) -> str:
     try:
         # The key comes from the ticket and not from the model, so a repeat cannot send again.
         receipt = ticket.anlyon.actions.invoke("reply-to-ticket", email, operation_key=f"ticket {ticket.number}")
-    except ValidationError as mistake:
-        raise ModelRetry(str(mistake)) from mistake
     except AnlyonError as error:
-        if error.code != "OPERATION_KEY_REUSE":
-            raise
-        return f"This ticket already has a reply. {error.details['guidance']}"
+        if error.details and "invocationId" in error.details:
+            return f"This ticket already has a reply. {error.details['guidance']}"
+        if error.is_validation_error:
+            raise ModelRetry(str(error)) from error
+        raise
     if receipt["grade"] == "pending":
         raise CallDeferred(metadata={"invocation": receipt["id"]})
     return str(receipt["guidance"])

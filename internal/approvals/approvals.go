@@ -98,20 +98,14 @@ func (f Filter) statuses() []string {
 }
 
 // list counts approvals by the key that asked.
-const list tally.List = "approvals"
+var list = tally.List{Table: "approvals", InCell: "asker_key_id = cell.owner::uuid AND status = cell.state"}
 
 // List returns one page, newest first, and how many match.
 func (s Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) ([]Approval, int, error) {
 	if err := caller.Require(auth.ApprovalsRead); err != nil {
 		return nil, 0, err
 	}
-	byStatus := db.Match{Column: "status", Values: filter.statuses()}
-	total, err := list.Count(ctx, s.Pool, caller.EnvironmentID, nil, byStatus.Values)
-	if err != nil || total == 0 {
-		return nil, 0, err
-	}
-	rows, err := db.Newest[Approval](ctx, s.Pool, "approvals", allColumns, caller.EnvironmentID, page, byStatus)
-	return rows, total, err
+	return tally.Newest[Approval](ctx, s.Pool, list, allColumns, tally.Query{Environment: caller.EnvironmentID, States: filter.statuses(), Page: page})
 }
 
 // Get returns one approval, after waiting up to wait for it to be decided.

@@ -46,10 +46,16 @@ func (l *Lookup[K, V]) Wanted() []K {
 	return wanted
 }
 
+// ByIndex is settings, for a SELECT that begins a transaction, under which each
+// statement keeps one plan, on an index, even if it is made while its table is
+// tiny. Compiling is off because the plans that they discourage look costly.
+const ByIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+	set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
+
 // ByKeys returns the query that fetches a Lookup: the rows of the environment $1
 // whose unique key is in the array $2.
 //
-// With sorting disabled, asking for the key's order leaves the planner one index
+// Under ByIndex, asking for the key's order leaves the planner one index
 // to choose. With plain equality, a plan made while the table is small may read
 // the whole environment through another, and go on doing so as the table grows.
 func ByKeys(table, columns, key string) string {

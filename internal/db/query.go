@@ -3,9 +3,7 @@ package db
 import (
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"anlyond/internal/problem"
@@ -69,29 +67,3 @@ func collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql s
 
 // A Page is a window on a list.
 type Page struct{ Limit, Offset int }
-
-// A Match keeps the rows whose column holds one of some values. Nil values keep every row.
-type Match struct {
-	Column string
-	Values []string
-}
-
-// Newest returns one page of an environment's rows, newest first. Only the
-// matches in use reach the SQL, so that each combination gets the index that suits it.
-func Newest[T any](ctx context.Context, q Querier, table, columns string, environment uuid.UUID, page Page, matches ...Match) ([]T, error) {
-	// A cached plan would ignore the values, and how rare they are decides the index.
-	args := []any{pgx.QueryExecModeCacheDescribe, environment, page.Limit, page.Offset}
-	var conditions strings.Builder
-	for _, match := range matches {
-		switch {
-		case match.Values == nil:
-		case len(match.Values) == 1: // only equality lets an index supply the order
-			fmt.Fprintf(&conditions, " AND %s = $%d", match.Column, len(args))
-			args = append(args, match.Values[0])
-		default:
-			fmt.Fprintf(&conditions, " AND %s = ANY ($%d)", match.Column, len(args))
-			args = append(args, match.Values)
-		}
-	}
-	return All[T](ctx, q, `SELECT `+columns+` FROM `+table+` WHERE environment_id = $1`+conditions.String()+` ORDER BY id DESC LIMIT $2 OFFSET $3`, args...)
-}

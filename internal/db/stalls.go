@@ -2,9 +2,9 @@ package db
 
 import "context"
 
-// Evictable must begin any transaction that takes locks which sends need. It
-// lets them be taken back if the process freezes or is cut off.
-const Evictable = `SELECT set_config('application_name', 'anlyond holding locks', true),
+// Evictable is settings, for a SELECT that begins any transaction whose locks
+// sends need. They let the locks be taken back if the process freezes or is cut off.
+const Evictable = `set_config('application_name', 'anlyond holding locks', true),
 	set_config('idle_in_transaction_session_timeout', '5s', true)`
 
 // EvictStalled ends the evictable transactions whose process has gone quiet.

@@ -25,13 +25,9 @@ type Locked struct {
 // next flushed. Every writer takes this lock first and takes no other, so
 // writers cannot deadlock, and what one reads stays true until it commits.
 func Lock(tx *db.Tx, id uuid.UUID) *Locked {
-	// A commit must survive a crash, whatever the server's default. The rest is
-	// for db.ByKeys: one plan, on the right index, with no compiling for the
-	// high cost that the others are given.
-	tx.Queue(db.Evictable + `,
-		set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true),
-		set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-		set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`)
+	// A commit must survive a crash, whatever the server's default.
+	const durable = `set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
+	tx.Queue(`SELECT ` + db.Evictable + `, ` + db.ByIndex + `, ` + durable)
 	locked := &Locked{}
 	db.QueueRead(tx, func(row *Locked) { *locked = *row }, `
 		SELECT id, revision, halted_at, clock_timestamp() AS now

@@ -43,7 +43,7 @@ var queues = map[State]string{AwaitingApproval: jobs.Timers, Queued: jobs.Sends,
 // a scheduled job, because River looks at those only every five seconds, and
 // because most are never needed: an approval is usually decided before it expires.
 func (s *Service) EnqueueDue(ctx context.Context, client *jobs.Client) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{BeginQuery: "BEGIN; " + db.Evictable}, func(tx pgx.Tx) error {
+	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{BeginQuery: "BEGIN; SELECT " + db.Evictable + ", " + db.ByIndex}, func(tx pgx.Tx) error {
 		// Skipping locked rows means that this never waits, so it cannot deadlock with a set.
 		due, err := db.All[Invocation](ctx, tx, `
 			UPDATE invocations SET due_at = NULL WHERE ctid = ANY (ARRAY(

@@ -11,6 +11,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/limits"
 	"anlyond/internal/receipts"
+	"anlyond/internal/tally"
 )
 
 // Get returns one invocation.
@@ -75,17 +76,13 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, p
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, 0, err
 	}
-	byAction, byState := db.Match{Column: "action_id"}, db.Match{Column: "state", Values: filter.states()}
+	query := tally.Query{Environment: caller.EnvironmentID, States: filter.states(), Page: page}
 	if filter.Action != "" {
-		if byAction.Values, err = s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action); err != nil {
+		if query.Owners, err = s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action); err != nil {
 			return nil, 0, err
 		}
 	}
-	if total, err = list.Count(ctx, s.Pool, caller.EnvironmentID, byAction.Values, byState.Values); err != nil || total == 0 {
-		return nil, 0, err
-	}
-	rows, err = db.Newest[Invocation](ctx, s.Pool, "invocations", lightColumns, caller.EnvironmentID, page, byAction, byState)
-	return rows, total, err
+	return tally.Newest[Invocation](ctx, s.Pool, list, lightColumns, query)
 }
 
 // states translates the wire's words back into the states that they describe, or nil for all.

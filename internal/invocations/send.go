@@ -34,7 +34,7 @@ type send struct {
 // while for the grade. Leaving early, for whatever reason, cancels nothing.
 func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error) {
 	if s.closed.Load() {
-		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has recorded nothing.", "Repeat the request.")
+		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has not taken this request.", "Repeat the request.")
 	}
 	patience, cancel := context.WithTimeout(ctx, callerPatience)
 	defer cancel()

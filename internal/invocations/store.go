@@ -20,7 +20,7 @@ const (
 )
 
 // list counts invocations by their action.
-const list tally.List = "invocations"
+var list = tally.List{Table: "invocations", InCell: "action_id = cell.owner AND state = cell.state"}
 
 var (
 	selectByID           = db.ByKeys("invocations", stepColumns, "id")

@@ -30,6 +30,7 @@ var (
 	currencyPattern  = regexp.MustCompile(`^[a-z]{3}$`)
 	// This leaves out a machine's own zone files, such as localtime, which differ between replicas.
 	zonePattern       = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
+	resourcePattern   = regexp.MustCompile(`^[A-Za-z]+:`)
 	actionNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
 )
 
@@ -76,6 +77,12 @@ func (r *Rule) normalise() error {
 	switch {
 	case !dimensionPattern.MatchString(r.Dimension):
 		return problem.Invalid("dimension", "is missing or not valid", "Use 1 to 32 lower-case letters, digits and underscores, such as emails.")
+	// These two slips would make a limit that caps nothing.
+	case r.Dimension == "email":
+		return problem.Invalid("dimension", "is not what email actions count", "Use emails.")
+	case r.ResourcePrefix != nil && !resourcePattern.MatchString(*r.ResourcePrefix):
+		return problem.Invalid("resourcePrefix", "does not begin with a provider and a colon",
+			"Write the start of an effect's target.resourceKey, such as resend:mail.example.com:from/support@.")
 	case r.Dimension == money && (r.Currency == nil || !currencyPattern.MatchString(*r.Currency)):
 		return problem.Invalid("currency", "is missing or not valid", "Give three lower-case letters, such as eur.")
 	case r.Dimension != money && r.Currency != nil:

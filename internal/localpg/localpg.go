@@ -3,6 +3,7 @@
 package localpg
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -65,7 +66,7 @@ func Start(ctx context.Context, dir string) (s *Server, err error) {
 	}
 	if err := s.start(ctx); err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("starting the embedded database: %w", err)
+		return nil, fmt.Errorf("starting the embedded database: %w", cmp.Or(ctx.Err(), err))
 	}
 	return s, nil
 }

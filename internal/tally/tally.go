@@ -1,5 +1,5 @@
-// Package tally counts a list's rows as they change, so that a page can state
-// its exact total without reading them all.
+// Package tally counts a list's rows as they change, so that a page and its
+// exact total cost the same however many rows there are.
 package tally
 
 import (
@@ -12,8 +12,13 @@ import (
 	"anlyond/internal/db"
 )
 
-// A List is a table whose rows each have an owner that stays, and a state that changes.
-type List string
+// A List is a table whose rows each have an owner that stays, and a state that
+// changes. It needs an index on the owner, the state and the id.
+type List struct {
+	Table string
+	// InCell is the SQL that matches a row to cell.owner and cell.state.
+	InCell string
+}
 
 type cell struct{ owner, state string }
 
@@ -37,14 +42,36 @@ func (l List) Save(tx *db.Tx, environment uuid.UUID, changes Changes) {
 		INSERT INTO tallies AS t (environment_id, list, owner, state, count)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[])
 		ON CONFLICT (environment_id, list, owner, state) DO UPDATE SET count = t.count + excluded.count`,
-		environment, slices.Collect(maps.Keys(changes.by)), func(c cell) []any { return []any{l, c.owner, c.state, changes.by[c]} })
+		environment, slices.Collect(maps.Keys(changes.by)), func(c cell) []any { return []any{l.Table, c.owner, c.state, changes.by[c]} })
 }
 
-// Count returns how many rows have one of these owners and one of these states. Nil matches any.
-func (l List) Count(ctx context.Context, q db.Querier, environment uuid.UUID, owners, states []string) (int, error) {
-	return db.Value[int](ctx, q, `
-		SELECT coalesce(sum(count), 0)::bigint FROM tallies WHERE environment_id = $1 AND list = $2
-		AND ($3::text[] IS NULL OR owner = ANY ($3)) AND ($4::text[] IS NULL OR state = ANY ($4))`, environment, l, owners, states)
+// A Query is a page of the rows that have one of some owners and one of some states. Nil matches any.
+type Query struct {
+	Environment    uuid.UUID
+	Owners, States []string
+	db.Page
+}
+
+const matchingCells = `cell.environment_id = $1 AND cell.list = $2 AND cell.count > 0
+	AND ($3::text[] IS NULL OR cell.owner = ANY ($3)) AND ($4::text[] IS NULL OR cell.state = ANY ($4))`
+
+// Newest returns the page, newest first, and how many rows match in all.
+func Newest[T any](ctx context.Context, q db.Querier, list List, columns string, query Query) (rows []T, total int, err error) {
+	args := []any{query.Environment, list.Table, query.Owners, query.States}
+	if total, err = db.Value[int](ctx, q, `SELECT coalesce(sum(count), 0)::bigint FROM tallies cell WHERE `+matchingCells, args...); err != nil {
+		return nil, 0, err
+	}
+	all := `SELECT ` + columns + ` FROM ` + list.Table + ` WHERE environment_id = $1`
+	if query.Owners == nil && query.States == nil {
+		rows, err = db.All[T](ctx, q, all+` ORDER BY id DESC LIMIT $2 OFFSET $3`, query.Environment, query.Limit, query.Offset)
+		return rows, total, err
+	}
+	// Merging each cell's newest rows never passes over one that does not match.
+	rows, err = db.All[T](ctx, q, all+` AND id = ANY (ARRAY(
+		SELECT newest.id FROM tallies cell, LATERAL (
+			SELECT id FROM `+list.Table+` WHERE `+list.InCell+` ORDER BY id DESC LIMIT $5::bigint + $6::bigint) AS newest
+		WHERE `+matchingCells+` ORDER BY newest.id DESC LIMIT $5 OFFSET $6)) ORDER BY id DESC`, append(args, query.Limit, query.Offset)...)
+	return rows, total, err
 }
 
 // A Total is one owner's rows in one state.
@@ -58,5 +85,5 @@ func (l List) Fetch(tx *db.Tx, environment uuid.UUID, owners []string, state str
 	db.QueueRead(tx, receive, `
 		SELECT wanted AS owner, coalesce((
 			SELECT count FROM tallies WHERE environment_id = $1 AND list = $2 AND owner = wanted AND state = $4), 0) AS count
-		FROM unnest($3::text[]) AS wanted`, environment, l, owners, state)
+		FROM unnest($3::text[]) AS wanted`, environment, l.Table, owners, state)
 }

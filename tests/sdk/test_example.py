@@ -33,6 +33,7 @@ def test_approved(server, example):
     # The agent starts over, as after a crash, and then with another recipient.
     assert "record confirms it" in example(*TICKET)
     assert "already has a reply" in example("agent.py", "42", "bo@example.com", "Hello?")
+    assert "already has a reply" in example("agent.py", "42", "not an address", "Hello?")
     assert server.emails_sent() == 1
 
 

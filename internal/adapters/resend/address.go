@@ -97,11 +97,10 @@ func splitAddresses(field, entry string) ([]string, error) {
 	if entry = strings.TrimSpace(entry); entry == "" {
 		return nil, nil
 	}
-	// Mail clients write names that RFC 5322 does not allow: `Ann [Acme] <a@b>`, `a@b <a@b>`.
-	if one := splitSender(entry); one.name != "" && (!strings.ContainsAny(one.name, "@,;:<") || strings.EqualFold(one.name, one.address)) {
-		return []string{one.address}, checkAddress(field, one.address)
-	}
 	parsed, err := mail.ParseAddressList(entry)
+	if err != nil {
+		parsed, err = mail.ParseAddressList(dropLooseNames(entry))
+	}
 	if err != nil {
 		if err := text.Forbid(field, entry, text.Invisible, "Remove that invisible character, and separate addresses with commas."); err != nil {
 			return nil, err
@@ -117,6 +116,18 @@ func splitAddresses(field, entry string) ([]string, error) {
 		addresses[i] = one.Address
 	}
 	return addresses, nil
+}
+
+// dropLooseNames removes the names that mail clients write and RFC 5322 does not
+// allow, as in `Ann [Acme] <a@b>` and `a@b <a@b>`, where they can hide no other address.
+func dropLooseNames(entry string) string {
+	parts := strings.Split(entry, ",")
+	for i, part := range parts {
+		if one := splitSender(part); !strings.ContainsAny(one.name, `@;:<"`) || strings.EqualFold(one.name, one.address) {
+			parts[i] = one.address
+		}
+	}
+	return strings.Join(parts, ",")
 }
 
 // A sender is an address and the name, if any, that recipients see.

@@ -46,7 +46,7 @@ func TestInputIsNormalised(t *testing.T) {
 		{"to", `"boss@example.com" <eve@example.com>`, `["eve@example.com"]`},
 		{"to", "team: a@example.com, b@example.com;", `["a@example.com","b@example.com"]`},
 		{"to", "a@xn--mnchen-3ya.de", `["a@xn--mnchen-3ya.de"]`},
-		{"to", []string{"a@example.com <a@example.com>", "Bo [Acme] <b@example.com>"}, `["a@example.com","b@example.com"]`},
+		{"to", `a@example.com <a@example.com>, Bo [Acme] <b@example.com>, "Roe, Cy" <c@example.com>`, `["a@example.com","b@example.com","c@example.com"]`},
 		{"cc", "A@example.com", ``},
 		{"cc", "", ``},
 		{"replyTo", "a@example.com", `["a@example.com"]`},

@@ -530,7 +530,7 @@ type Approval struct {
 	Payload           Document `json:"payload"`
 	PolicyExplanation *string  `json:"policyExplanation"`
 
-	// RequestDigest The SHA-256 that binds `payload.input` to what is sent.
+	// RequestDigest The SHA-256 of the adapter's type and `payload.input`, which binds it to what is sent.
 	RequestDigest     string         `json:"requestDigest"`
 	RequestedBy       Actor          `json:"requestedBy"`
 	RequiredApprovals int            `json:"requiredApprovals"`
