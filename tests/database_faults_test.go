@@ -49,6 +49,8 @@ func TestACommitInDoubtNeverSendsTwice(t *testing.T) {
 			if fault == cutBefore {
 				key := got.fails(503, "SERVICE_UNAVAILABLE").problem("details.operationKey")
 				w.sent(0)
+				w.server.await(`"status":503`)
+				equal(t, "the operation key in the log", strings.Contains(w.server.log(), key), false)
 				got = w.agent.invoke("open", key, object{"subject": "Marked subject"})
 			}
 			got.is(200, "grade", "confirmed")

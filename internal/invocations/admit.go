@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -66,9 +65,10 @@ func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Rece
 	}
 	done, err := s.perform(ctx, lane, step)
 	if errors.Is(err, db.ErrInDoubt) {
-		// The key may be one that we made up, so the caller needs to be told it.
+		// The caller needs the key if we made it up. It stays out of the message, which is logged.
 		doubt := problem.New(problem.Unavailable, "The database stopped answering. This request may have been recorded, and may then still be sent.",
-			"Repeat it with the operation key "+strconv.Quote(*ask.OperationKey)+", which is safe.").With("operationKey", *ask.OperationKey)
+			"Repeat it unchanged or, if it had no operation key or Idempotency-Key, with the operationKey in details.").
+			With("operationKey", *ask.OperationKey)
 		err = errors.Join(doubt, err)
 	}
 	return Receipt{done.invocation, done.repeat}, err
