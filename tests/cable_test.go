@@ -2,7 +2,6 @@ package tests
 
 import (
 	"bytes"
-	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -62,11 +61,21 @@ func (c *cable) carry(server net.Conn, address string) {
 		return
 	}
 	defer database.Close()
+	var muted atomic.Bool
 	answered := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(server, database)
-		close(answered)
-		server.Close()
+		defer server.Close()
+		defer close(answered)
+		const transactionOver = "Z\x00\x00\x00\x05I" // Postgres's ReadyForQuery, idle
+		for buffer := make([]byte, 64<<10); ; {
+			n, err := database.Read(buffer)
+			if err != nil || muted.Load() && bytes.HasSuffix(buffer[:n], []byte(transactionOver)) {
+				return
+			}
+			if !muted.Load() {
+				_, _ = server.Write(buffer[:n])
+			}
+		}
 	}()
 	for buffer := make([]byte, 1<<20); !down; {
 		n, err := server.Read(buffer)
@@ -78,7 +87,8 @@ func (c *cable) carry(server net.Conn, address string) {
 			_, _ = database.Write(buffer[:n])
 			continue
 		}
-		server.Close()
+		// The server hears nothing until Postgres is done. Cut sooner, and pgx would cancel the commit.
+		muted.Store(true)
 		switch c.fault.Load() {
 		case cutAfter:
 			_, _ = database.Write(buffer[:n])
