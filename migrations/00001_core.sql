@@ -231,7 +231,7 @@ CREATE TABLE approvals (
 );
 CREATE INDEX approvals_by_tally ON approvals (asker_key_id, status, id);
 
--- Postgres's default compression takes longer than all the rest of a large send.
+-- Postgres's default compression nearly doubles the time of a large send.
 -- +goose StatementBegin
 DO $$
 BEGIN

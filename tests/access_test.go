@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"io"
 	"net/url"
 	"regexp"
 	"slices"
@@ -130,15 +129,7 @@ func TestAnInvitationSetsAPasswordOnce(t *testing.T) {
 	invite := func() string {
 		return w.run("users", "create", "ann@example.com", "--role", "admin", "--public-url", w.server.url).succeeded(t)
 	}
-	submit := func(link, password string) string {
-		response, err := httpClient.PostForm(link, url.Values{"password": {password}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return response.Status + "\n" + string(body)
-	}
+	submit := func(link, password string) string { return fetch(t, link, url.Values{"password": {password}}) }
 	replaced, link := invite(), invite()
 	for _, step := range []struct{ got, want string }{
 		{fetch(t, replaced), "(?s)^404.*unknown, used or expired"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -172,4 +173,20 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+// fetch gets a page outside the API, or submits form to it, and returns its status line and body.
+func fetch(t testing.TB, address string, form ...url.Values) string {
+	t.Helper()
+	get := httpClient.Get
+	if len(form) > 0 {
+		get = func(address string) (*http.Response, error) { return httpClient.PostForm(address, form[0]) }
+	}
+	response, err := get(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return response.Status + "\n" + string(body)
 }

@@ -83,17 +83,6 @@ func freeAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-func fetch(t *testing.T, url string) string {
-	t.Helper()
-	response, err := httpClient.Get(url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
-	return response.Status + "\n" + string(body)
-}
-
 func TestASecretGoesOnlyWhereItIsAllowed(t *testing.T) {
 	w := newWorld(t)
 	for says, put := range map[string]object{

@@ -27,7 +27,6 @@ type Desk struct {
 	byID           db.Lookup[string, Approval]
 	pendingByKey   db.Lookup[string, tally.Total]
 	opened, closed []*Approval
-	changes        tally.Changes
 }
 
 // Want asks for an approval to be fetched, without its payload.
@@ -58,7 +57,6 @@ func (d *Desk) Open(approval *Approval) error {
 	}
 	waiting.Count++
 	approval.Status, approval.Votes = Pending, []Vote{}
-	d.changes.Move(approval.AskerKeyID.String(), "", string(Pending))
 	d.opened = append(d.opened, approval)
 	return nil
 }
@@ -114,7 +112,6 @@ func (d *Desk) ExpireIfDue(approval *Approval, now time.Time) bool {
 
 func (d *Desk) close(approval *Approval, status Status, now time.Time) {
 	approval.Status, approval.DecidedAt = status, &now
-	d.changes.Move(approval.AskerKeyID.String(), string(Pending), string(status))
 	d.closed = append(d.closed, approval)
 }
 
@@ -129,7 +126,14 @@ func (a *Approval) Entry(by journal.Actor) journal.Entry {
 
 // Save queues what was opened and closed.
 func (d *Desk) Save(tx *db.Tx, environment uuid.UUID) {
-	list.Save(tx, environment, d.changes)
+	var changes tally.Changes
+	for _, a := range d.opened {
+		changes.Move(a.AskerKeyID.String(), "", string(Pending))
+	}
+	for _, a := range d.closed {
+		changes.Move(a.AskerKeyID.String(), string(Pending), string(a.Status))
+	}
+	list.Save(tx, environment, changes)
 	db.QueueRows(tx, `
 		INSERT INTO approvals (environment_id, id, invocation_id, title, description, payload, context, request_digest,
 		                       asker_key_id, asker_user_id, status, votes, expires_at, created_at)

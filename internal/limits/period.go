@@ -2,6 +2,7 @@ package limits
 
 import (
 	"fmt"
+	"regexp"
 	"sync"
 	"time"
 	_ "time/tzdata" // a bare container has no zone files
@@ -37,6 +38,17 @@ func (p Period) key(local time.Time) string {
 	default:
 		return string(Total)
 	}
+}
+
+var zonePattern = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
+
+// validZone leaves out a machine's own zones, such as localtime, which differ between replicas.
+func validZone(name string) bool {
+	if !zonePattern.MatchString(name) || name == "Local" {
+		return false
+	}
+	_, err := loadZone(name)
+	return err == nil
 }
 
 // zones spares each send a read of the zone's file.

@@ -26,10 +26,8 @@ const (
 )
 
 var (
-	dimensionPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
-	currencyPattern  = regexp.MustCompile(`^[a-z]{3}$`)
-	// This leaves out a machine's own zone files, such as localtime, which differ between replicas.
-	zonePattern       = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
+	dimensionPattern  = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
+	currencyPattern   = regexp.MustCompile(`^[a-z]{3}$`)
 	resourcePattern   = regexp.MustCompile(`^[A-Za-z]+:`)
 	actionNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
 )
@@ -73,7 +71,6 @@ func (r *Rule) normalise() error {
 	if err := text.CheckLine("name", r.Name, 120); err != nil {
 		return err
 	}
-	_, zoneErr := loadZone(r.Timezone)
 	switch {
 	case !dimensionPattern.MatchString(r.Dimension):
 		return problem.Invalid("dimension", "is missing or not valid", "Use 1 to 32 lower-case letters, digits and underscores, such as emails.")
@@ -91,7 +88,7 @@ func (r *Rule) normalise() error {
 		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", maxAmount))
 	case !slices.Contains(periods, r.Period):
 		return problem.Invalid("period", "is missing or not known", problem.OneOf(periods...))
-	case zoneErr != nil || !zonePattern.MatchString(r.Timezone) || r.Timezone == "Local":
+	case !validZone(r.Timezone):
 		return problem.Invalid("timezone", problem.Quote(r.Timezone)+" is not known", "Use an IANA name, such as Europe/Berlin.")
 	case r.Per != nil && *r.Per != PerRecipient && *r.Per != PerResource:
 		return problem.Invalid("per", "is not known", problem.OneOf(PerRecipient, PerResource))
