@@ -25,7 +25,7 @@ linters:
           files:
             - '**/internal/{problem,text,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
-                  anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
+                  anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:
             - {pkg: anlyond, desc: the ground imports only the ground}
         providers:
@@ -36,18 +36,18 @@ linters:
             - {pkg: anlyond, desc: an adapter knows nothing of storage or the lifecycle}
             - {pkg: github.com/jackc, desc: an adapter never touches the database}
         nouns:
-          files: ['**/internal/{actions,approvals,limits,receipts,vault}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,receipts,vault,webhooks}/**']
           deny:
             - {pkg: anlyond/internal/invocations, desc: the lifecycle calls the nouns and not the reverse}
         below-the-doors:
-          files: ['**/internal/{actions,approvals,limits,receipts,vault,invocations}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,receipts,vault,webhooks,invocations}/**']
           deny:
             - {pkg: anlyond/internal/api, desc: only doors know the wire}
             - {pkg: anlyond/internal/console, desc: imports point down}
             - {pkg: anlyond/internal/server, desc: imports point down}
             - {pkg: anlyond/internal/cli, desc: imports point down}
             - {pkg: anlyond/internal/adapters/, desc: only the wiring names a provider}
-            - {pkg: net/http, desc: only egress calls out}
+            - {pkg: net/http$, desc: only egress calls out}
         doors:
           files: ['**/internal/{api,console}/**']
           deny:

@@ -277,13 +277,56 @@ paths:
     get:
       operationId: getInvocation
       tags: [Invocations]
-      summary: Get an invocation
+      summary: Get an invocation, or wait for its grade
       description: Needs `actions:read`.
       parameters:
         - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/WaitSeconds'
+      responses:
+        '200':
+          description: The invocation, still pending if the wait ran out.
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/invocations/{id}/cancel:
+    post:
+      operationId: cancelInvocation
+      tags: [Invocations]
+      summary: Cancel an invocation that is not yet being sent
+      description: |
+        It ends `refused`. Once it is being sent, the answer is 409. Only `actions:resolve` cancels another key's.
+        Needs `actions:invoke` or `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/NoFields'}}}
       responses:
         '200':
           description: The invocation.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/invocations/{id}/resolve:
+    post:
+      operationId: resolveInvocation
+      tags: [Recovery]
+      summary: Settle an unknown invocation by hand
+      description: |
+        The same as resolving its effect.
+        Needs `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/InvocationResolve'}}}
+      responses:
+        '200':
+          description: The invocation.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
           content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
@@ -321,6 +364,88 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
+  /actions/effects/{id}/reconcile:
+    post:
+      operationId: reconcileEffect
+      tags: [Recovery]
+      summary: Look an effect up at its provider now
+      description: |
+        It never sends, and waits up to 20 s for the finding. It is 409 unless the effect is unknown, acknowledged or resolved by hand.
+        Needs `actions:invoke` or `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/NoFields'}}}
+      responses:
+        '200':
+          description: The effect.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/effects/{id}/notes:
+    post:
+      operationId: addEffectNote
+      tags: [Recovery]
+      summary: Add a note to an effect's evidence
+      description: Needs `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Note'}}}
+      responses:
+        '201':
+          description: The effect.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/effects/{id}/resolve:
+    post:
+      operationId: resolveEffect
+      tags: [Recovery]
+      summary: Settle an unknown effect by hand
+      description: |
+        The provider's evidence overrides it later. The key that asked gets 403.
+        Needs `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/EffectResolve'}}}
+      responses:
+        '200':
+          description: The effect.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/effects/{id}/replay:
+    post:
+      operationId: replayEffect
+      tags: [Recovery]
+      summary: Write an unknown effect again under the same provider key
+      description: |
+        This sends if the first write never arrived. A refusal is 409 `REPLAY_REFUSED`, with `details.reason`. The key that asked gets 403.
+        Needs `actions:resolve`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/NoFields'}}}
+      responses:
+        '200':
+          description: The effect.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/EffectAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
   /approvals:
     get:
       operationId: listApprovals
@@ -346,7 +471,7 @@ paths:
       description: Needs `approvals:read`.
       parameters:
         - $ref: '#/components/parameters/ID'
-        - {name: waitSeconds, in: query, description: Clamped to 0 to 55., schema: {type: integer}}
+        - $ref: '#/components/parameters/WaitSeconds'
       responses:
         '200':
           description: The approval, still pending if the wait ran out.
@@ -464,6 +589,250 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/LimitAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
+  /events:
+    get:
+      operationId: listEvents
+      tags: [Events]
+      summary: List events
+      description: Needs `events:read`.
+      parameters:
+        - {name: topic, in: query, schema: {type: string, example: anlyon}}
+        - {name: type, in: query, schema: {type: string, example: action.failed}}
+        - $ref: '#/components/parameters/PageSize'
+        - $ref: '#/components/parameters/Offset'
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EventPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/{id}:
+    get:
+      operationId: getEvent
+      tags: [Events]
+      summary: Get an event with its deliveries
+      description: Needs `events:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The event.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EventAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /stream:
+    get:
+      operationId: streamEvents
+      tags: [Events]
+      summary: Follow events as they happen
+      description: |
+        Server-sent events, in order. A frame's data is `{id, v, type, environmentId, data, ts}`.
+        The frames `ready`, `heartbeat` and `revoked` are about the stream itself.
+        Needs `events:read`.
+      parameters:
+        - {name: Last-Event-ID, in: header, description: Begin after this event., schema: {type: string}}
+        - {name: cursor, in: query, description: 'The same, if the header is absent.', schema: {type: string}}
+      responses:
+        '200':
+          description: The stream.
+          content: {text/event-stream: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/topics:
+    get:
+      operationId: listTopics
+      tags: [Events]
+      summary: List topics
+      description: Needs `events:read`.
+      responses:
+        '200':
+          description: The only topic, `anlyon`.
+          content: {application/json: {schema: {$ref: '#/components/schemas/TopicList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/topics/{topic}:
+    get:
+      operationId: getTopic
+      tags: [Events]
+      summary: Get a topic
+      description: Needs `events:read`.
+      parameters:
+        - $ref: '#/components/parameters/TopicRef'
+      responses:
+        '200':
+          description: The topic.
+          content: {application/json: {schema: {$ref: '#/components/schemas/TopicAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/topics/{topic}/subscriptions:
+    post:
+      operationId: createSubscription
+      tags: [Webhooks]
+      summary: Subscribe an endpoint
+      description: |
+        `url` is required. A header that names a secret also needs `secrets:read`.
+        Needs `events:write`.
+      parameters:
+        - $ref: '#/components/parameters/TopicRef'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/SubscriptionEdit'}}}
+      responses:
+        '201':
+          description: The subscription, with its signing secret.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/SubscriptionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    get:
+      operationId: listSubscriptions
+      tags: [Webhooks]
+      summary: List subscriptions
+      description: Needs `events:read`.
+      parameters:
+        - $ref: '#/components/parameters/TopicRef'
+      responses:
+        '200':
+          description: The subscriptions, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/SubscriptionList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/subscriptions/{id}:
+    patch:
+      operationId: updateSubscription
+      tags: [Webhooks]
+      summary: Edit a subscription
+      description: Needs `events:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/SubscriptionEdit'}}}
+      responses:
+        '200':
+          description: The subscription.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/SubscriptionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: deleteSubscription
+      tags: [Webhooks]
+      summary: Delete a subscription
+      description: Needs `events:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      responses:
+        '200':
+          description: It is gone, with its waiting messages and dead letters.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/Deleted'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /events/subscriptions/{id}/rotate-secret:
+    post:
+      operationId: rotateSubscriptionSecret
+      tags: [Webhooks]
+      summary: Replace a signing secret
+      description: Needs `events:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The new secret, which signs every try from now on.
+          content: {application/json: {schema: {$ref: '#/components/schemas/SigningSecretAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /dlq:
+    get:
+      operationId: listDeadLetters
+      tags: [Webhooks]
+      summary: List dead letters
+      description: Needs `dlq:read`.
+      parameters:
+        - {name: page, in: query, schema: {type: integer, minimum: 1, maximum: 10000000, default: 1}}
+        - $ref: '#/components/parameters/PageSize'
+      responses:
+        '200':
+          description: One page, the latest to fail first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/DeadLetterPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: clearDeadLetters
+      tags: [Webhooks]
+      summary: Dismiss the oldest 1,000 dead letters
+      description: Needs `dlq:write`.
+      responses:
+        '200':
+          description: How many.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HandledAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /dlq/stats:
+    get:
+      operationId: getDeadLetterStats
+      tags: [Webhooks]
+      summary: Count dead letters
+      description: Needs `dlq:read`.
+      responses:
+        '200':
+          description: The count.
+          content: {application/json: {schema: {$ref: '#/components/schemas/DeadLetterStatsAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /dlq/retry-all:
+    post:
+      operationId: retryDeadLetters
+      tags: [Webhooks]
+      summary: Deliver the oldest 1,000 dead letters again
+      description: Needs `dlq:write`.
+      responses:
+        '200':
+          description: How many.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HandledAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /dlq/{id}:
+    get:
+      operationId: getDeadLetter
+      tags: [Webhooks]
+      summary: Get a dead letter
+      description: Needs `dlq:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The dead letter.
+          content: {application/json: {schema: {$ref: '#/components/schemas/DeadLetterAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: deleteDeadLetter
+      tags: [Webhooks]
+      summary: Dismiss a dead letter
+      description: Needs `dlq:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: Its event stays.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HandledAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /dlq/{id}/retry:
+    post:
+      operationId: retryDeadLetter
+      tags: [Webhooks]
+      summary: Deliver a dead letter again
+      description: Needs `dlq:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: It keeps its id, and has three more days.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HandledAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
 components:
   securitySchemes:
     apiKey: {type: http, scheme: bearer}
@@ -473,6 +842,8 @@ components:
     Ref: {name: ref, in: path, required: true, description: An action's name or id., schema: {type: string}}
     Name: {name: name, in: path, required: true, schema: {type: string, pattern: '^[A-Z0-9_]{1,100}$'}}
     ActionFilter: {name: action, in: query, description: An action's name or id., schema: {type: string}}
+    TopicRef: {name: topic, in: path, required: true, description: A topic's name or id., schema: {type: string, example: anlyon}}
+    WaitSeconds: {name: waitSeconds, in: query, description: Clamped to 0 to 55., schema: {type: integer}}
     PageSize: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
     Offset: {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 1000000000, default: 0}}
     IdempotencyKey:
@@ -535,6 +906,7 @@ components:
         limit: {type: integer}
         totalPages: {type: integer}
         hasMore: {type: boolean}
+    NoFields: {type: object, additionalProperties: false, x-go-type: 'struct{}'}
     Deletion:
       type: object
       required: [deleted]
@@ -694,6 +1066,9 @@ components:
           minLength: 1
           maxLength: 200
         context: {$ref: '#/components/schemas/OptionalDocument'}
+        retryOf:
+          description: A failed or refused invocation that was never in doubt. With its operation key, this starts a new attempt.
+          type: string
         runId: {type: string, description: Accepted and not kept.}
         parentSpanId: {type: string, description: Accepted and not kept.}
     InvocationStatus: {type: string, enum: [pending_approval, running, succeeded, failed, unknown, denied, expired]}
@@ -702,7 +1077,7 @@ components:
     Grade: {type: string, enum: [pending, confirmed, acknowledged, unknown, failed, refused, denied]}
     Invocation:
       type: object
-      required: [id, actionName, actionVersionId, operationKey, status, grade, guidance, pendingApproval, responseStatus, body, error,
+      required: [id, actionName, actionVersionId, operationKey, status, grade, delivery, guidance, pendingApproval, responseStatus, body, error,
                  durationMs, approvalId, decision, effectId, retryOf, retriedBy, resolution, endUserId, createdAt, completedAt]
       properties:
         id: {type: string}
@@ -711,6 +1086,7 @@ components:
         operationKey: {type: string}
         status: {$ref: '#/components/schemas/InvocationStatus'}
         grade: {$ref: '#/components/schemas/Grade'}
+        delivery: {$ref: '#/components/schemas/Delivery'}
         guidance: {type: string, description: 'One sentence for the model, on what happened and what to do.'}
         pendingApproval: {type: boolean}
         responseStatus: {type: integer, nullable: true}
@@ -722,10 +1098,64 @@ components:
         effectId: {type: string}
         retryOf: {type: string, nullable: true}
         retriedBy: {type: string, nullable: true}
-        resolution: {$ref: '#/components/schemas/OptionalDocument'}
+        resolution: {$ref: '#/components/schemas/Resolution'}
         endUserId: {type: string, nullable: true}
         createdAt: {type: string, format: date-time}
         completedAt: {type: string, format: date-time, nullable: true}
+    Delivery:
+      description: |
+        What became of an accepted email, or null until the provider says. It only moves on, in this order:
+        `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
+      type: string
+      nullable: true
+    Ruling: {type: string, enum: [succeeded, failed]}
+    Resolution:
+      description: What an operator said. It stays on record if the provider's evidence overrides it.
+      type: object
+      nullable: true
+      required: [outcome, evidence, externalReference, resolvedBy, resolvedAt]
+      properties:
+        outcome: {$ref: '#/components/schemas/Ruling'}
+        evidence: {type: string}
+        externalReference: {type: string, nullable: true}
+        resolvedBy: {$ref: '#/components/schemas/Actor'}
+        resolvedAt: {type: string, format: date-time}
+    InvocationResolve:
+      type: object
+      additionalProperties: false
+      required: [outcome, evidence]
+      properties:
+        outcome: {$ref: '#/components/schemas/Ruling'}
+        evidence: {type: string, minLength: 10, maxLength: 2000}
+        externalReference: {type: string, nullable: true, minLength: 1, maxLength: 200}
+    EffectResolve:
+      type: object
+      additionalProperties: false
+      required: [outcome, reason]
+      properties:
+        outcome: {$ref: '#/components/schemas/Ruling'}
+        reason: {type: string, minLength: 10, maxLength: 2000}
+        externalReference: {type: string, nullable: true, minLength: 1, maxLength: 200}
+        partialEffect: {type: string, enum: [none], description: A provider takes a write whole or not at all.}
+        actualImpact:
+          description: If given, it must equal the effect's `impact`.
+          type: array
+          maxItems: 10
+          items:
+            type: object
+            additionalProperties: false
+            required: [dimension, amount]
+            properties:
+              dimension: {type: string}
+              currency: {type: string}
+              amount: {type: integer, format: int64}
+              bound: {type: string}
+    Note:
+      type: object
+      additionalProperties: false
+      required: [note]
+      properties:
+        note: {type: string, minLength: 3, maxLength: 2000}
     Decision:
       type: object
       nullable: true
@@ -740,7 +1170,7 @@ components:
 
     Effect:
       type: object
-      required: [id, invocationId, operationKey, environmentId, action, adapter, stage, outcome, partialEffect, grade, guidance, verification,
+      required: [id, invocationId, operationKey, environmentId, action, adapter, stage, outcome, partialEffect, grade, delivery, guidance, verification,
                  providerReference, target, impact, previewId, approvalId, bindingDigest, dependsOn, compensates, rejectionReason,
                  unresolvedExposure, reconciliation, endUserId, createdAt, firstDispatchedAt, outcomeAt, updatedAt]
       properties:
@@ -754,6 +1184,7 @@ components:
         outcome: {$ref: '#/components/schemas/Outcome'}
         partialEffect: {type: string, example: none}
         grade: {$ref: '#/components/schemas/Grade'}
+        delivery: {$ref: '#/components/schemas/Delivery'}
         guidance: {type: string}
         verification: {$ref: '#/components/schemas/Verification'}
         providerReference: {type: string, nullable: true}
@@ -785,7 +1216,7 @@ components:
             evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
             reservations: {type: array, items: {$ref: '#/components/schemas/Reservation'}}
             capabilities: {$ref: '#/components/schemas/Capabilities'}
-    Verification: {type: string, enum: [not_dispatched, unverified, provider]}
+    Verification: {type: string, enum: [not_dispatched, unverified, provider, manual]}
     EffectAction:
       type: object
       required: [name, versionId]
@@ -816,7 +1247,7 @@ components:
         amount: {type: integer, format: int64}
         bound: {type: string, example: exact}
     Reconciliation:
-      description: The read-backs so far.
+      description: The lookups so far. `exhausted` says that it is not confirmed, and that only a reconcile will look again.
       type: object
       required: [attempts, nextAt, exhausted]
       properties:
@@ -828,7 +1259,7 @@ components:
       required: [number, kind, status, observedOutcome, error, startedAt, finishedAt]
       properties:
         number: {type: integer}
-        kind: {type: string, example: dispatch}
+        kind: {type: string, enum: [dispatch, replay, lost_in_restore]}
         status: {type: string, enum: [started, completed, abandoned]}
         observedOutcome: {type: string, nullable: true}
         error: {type: string, nullable: true}
@@ -839,7 +1270,7 @@ components:
       required: [id, source, observedAt, impliedOutcome, providerIds, summary, details, actor, recordedAt]
       properties:
         id: {type: string, format: uuid}
-        source: {type: string, enum: [system, provider_response, provider_lookup]}
+        source: {type: string, enum: [system, provider_response, provider_lookup, provider_webhook, operator_note, manual_resolution]}
         observedAt: {type: string, format: date-time}
         impliedOutcome: {type: string, nullable: true}
         providerIds: {type: object, additionalProperties: {type: string}}
@@ -848,7 +1279,7 @@ components:
         actor: {$ref: '#/components/schemas/Actor'}
         recordedAt: {type: string, format: date-time}
     Reservation:
-      description: The capacity that the latest attempt took from one limit.
+      description: The capacity that the effect took from one limit.
       type: object
       required: [limitId, name, dimension, currency, period, subject, amount, state, exposure, settled, released, createdAt, finishedAt]
       properties:
@@ -885,6 +1316,7 @@ components:
         supported: {type: boolean}
         description: {type: string}
         retentionSeconds: {type: integer}
+        windowSeconds: {type: integer}
 
     ApprovalStatus: {type: string, enum: [pending, approved, denied, expired]}
     OriginFilter: {type: string, enum: [human, system, automated, policy, assistant, unknown]}
@@ -996,6 +1428,121 @@ components:
         actionName: {type: string, nullable: true}
         resourcePrefix: {type: string, nullable: true}
 
+    Event:
+      type: object
+      required: [id, topic, type, data, status, subscriptionCount, createdAt]
+      properties:
+        id: {type: string}
+        topic: {type: string}
+        type: {type: string, example: action.succeeded}
+        data: {type: object}
+        status: {type: string, enum: [received, fanned_out, no_subscribers]}
+        subscriptionCount: {type: integer}
+        createdAt: {type: string, format: date-time}
+    EventDetail:
+      allOf:
+        - $ref: '#/components/schemas/Event'
+        - type: object
+          required: [deliveries]
+          properties:
+            deliveries: {type: array, items: {$ref: '#/components/schemas/Message'}}
+    Message:
+      description: One event on its way to one subscription.
+      type: object
+      required: [messageId, subscriptionId, url, status, attempts, responseStatus, errorMessage, scheduledFor, deliveredAt, failedAt]
+      properties:
+        messageId: {type: string}
+        subscriptionId: {type: string}
+        url: {type: string}
+        status: {type: string, enum: [pending, delivered, failed]}
+        attempts: {type: integer}
+        responseStatus: {type: integer, nullable: true}
+        errorMessage: {type: string, nullable: true}
+        scheduledFor: {type: string, format: date-time, nullable: true}
+        deliveredAt: {type: string, format: date-time, nullable: true}
+        failedAt: {type: string, format: date-time, nullable: true}
+    DeadLetter:
+      allOf:
+        - $ref: '#/components/schemas/Message'
+        - type: object
+          required: [method, headers, body, maxRetries, responseBody, callbackUrl, failureCallbackUrl, createdAt, updatedAt]
+          properties:
+            method: {type: string}
+            headers: {type: object, additionalProperties: {type: string}}
+            body: {type: string}
+            maxRetries: {type: integer}
+            responseBody: {type: string, nullable: true, description: Cut at 1 KiB.}
+            callbackUrl: {type: string, nullable: true}
+            failureCallbackUrl: {type: string, nullable: true}
+            createdAt: {type: string, format: date-time}
+            updatedAt: {type: string, format: date-time}
+    DeadLetterStats:
+      type: object
+      required: [totalFailed, oldestFailure, newestFailure]
+      properties:
+        totalFailed: {type: integer}
+        oldestFailure: {type: string, format: date-time, nullable: true}
+        newestFailure: {type: string, format: date-time, nullable: true}
+    Handled:
+      type: object
+      required: [message]
+      properties:
+        message: {type: string}
+        messageId: {type: string}
+        retriedCount: {type: integer}
+        deletedCount: {type: integer}
+        remaining: {type: integer}
+    Topic:
+      type: object
+      required: [id, name, description, isReserved, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        description: {type: string}
+        isReserved: {type: boolean}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    SubscriptionEdit:
+      type: object
+      additionalProperties: false
+      properties:
+        url: {type: string, maxLength: 2048, example: 'https://example.com/hooks/anlyond'}
+        eventTypes:
+          description: 'Each is `*`, a type, or a prefix such as `action.*`. `["*"]` for a new subscription.'
+          type: array
+          items: {type: string}
+          minItems: 1
+          maxItems: 50
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        enabled: {type: boolean, description: True for a new subscription.}
+        headers:
+          description: 'Replaces them all. A credential must be written as `{{secret:NAME}}`.'
+          type: object
+          maxProperties: 20
+          additionalProperties: {type: string, maxLength: 4096}
+        generateSecret: {type: boolean, description: Accepted and not needed. Every subscription has its own secret.}
+    Subscription:
+      type: object
+      required: [id, url, eventTypes, enabled, hasCustomSecret, headers, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        url: {type: string}
+        eventTypes: {type: array, items: {type: string}}
+        enabled: {type: boolean}
+        hasCustomSecret: {type: boolean, description: Always true.}
+        headers: {type: object, additionalProperties: {type: string}, description: Plain values are redacted.}
+        secret: {type: string, description: Only in the answer that creates it.}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    SigningSecret:
+      type: object
+      required: [id, secret]
+      properties:
+        id: {type: string}
+        secret: {type: string}
+
     # The envelopes of successful answers.
     IdentityAnswer:
       type: object
@@ -1051,6 +1598,48 @@ components:
       properties:
         success: {type: boolean}
         data: {$ref: '#/components/schemas/Decided'}
+    EventAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/EventDetail'}
+    TopicAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Topic'}
+    SubscriptionAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Subscription'}
+    SigningSecretAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/SigningSecret'}
+    DeadLetterAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/DeadLetter'}
+    DeadLetterStatsAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/DeadLetterStats'}
+    HandledAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Handled'}
     Deleted:
       type: object
       required: [success, data]
@@ -1081,6 +1670,18 @@ components:
       properties:
         success: {type: boolean}
         data: {type: array, items: {$ref: '#/components/schemas/Limit'}}
+    TopicList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Topic'}}
+    SubscriptionList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Subscription'}}
     InvocationPage:
       type: object
       required: [success, data, pagination]
@@ -1101,4 +1702,18 @@ components:
       properties:
         success: {type: boolean}
         data: {type: array, items: {$ref: '#/components/schemas/Approval'}}
+        pagination: {$ref: '#/components/schemas/Pagination'}
+    EventPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Event'}}
+        pagination: {$ref: '#/components/schemas/Pagination'}
+    DeadLetterPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/DeadLetter'}}
         pagination: {$ref: '#/components/schemas/Pagination'}

@@ -12,12 +12,18 @@ import (
 // from the contract, so a new route is covered as soon as it is written there.
 func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 	w := newWorld(t)
+	w.subscribe(nil).answers(reply(410, ""))
 	limit, asked := w.limit(5, nil), w.agent.invoke("gated", "k", nil)
+	letter := w.deadLetters(1)
 	ours := strings.NewReplacer("/impact-limits/{id}", limit, "{name}", "RESEND_KEY", "{ref}", w.operator.get("/actions/gated").text("id"),
-		"/approvals/{id}", "/approvals/"+asked.text("approvalId"), "/invocations/{id}", "/invocations/"+asked.text("id"), "/effects/{id}", "/effects/"+asked.text("effectId"))
+		"/approvals/{id}", "/approvals/"+asked.text("approvalId"), "/invocations/{id}", "/invocations/"+asked.text("id"), "/effects/{id}", "/effects/"+asked.text("effectId"),
+		"/events/{id}", "/events/"+w.operator.get("/events").text("0.id"), "{topic}", w.operator.get("/events/topics/anlyon").text("id"),
+		"/subscriptions/{id}", "/subscriptions/"+letter.text("0.subscriptionId"), "/dlq/{id}", "/dlq/"+letter.text("0.messageId"))
 	bodies := map[string]object{
 		"createLimit": {"name": "n", "dimension": "emails", "period": "day", "amount": 1},
 		"updateLimit": {"amount": 0}, "updateAction": {"enabled": false}, "invoke": {"input": email(nil)},
+		"resolveEffect": {"outcome": "failed", "reason": "Not in the log."}, "resolveInvocation": {"outcome": "failed", "evidence": "Not in the log."},
+		"addEffectNote": {"note": "Looking."},
 	}
 	scopes := append(strings.Fields(strings.NewReplacer(`"`, "", ",", " ", "[", "", "]", "").Replace(w.operator.get("/auth/identity").text("scopes"))),
 		"actions:invoke", "approvals:decide")
@@ -36,18 +42,18 @@ func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 			}
 			t.Log(method, path)
 			w.client("anlyon_live_unknown").call(method, path, body).fails(401, "AUTHENTICATION_FAILED")
-			if needs := regexp.MustCompile("Needs `([^`]+)`").FindStringSubmatch(operation.Description); needs != nil {
-				if _, ok := lacking[needs[1]]; !ok {
-					lacking[needs[1]] = w.key("--scopes", strings.Join(slices.DeleteFunc(slices.Clone(scopes), func(s string) bool { return s == needs[1] }), ","))
+			if needs := regexp.MustCompile("Needs `([^`]+)`(?: or `([^`]+)`)?").FindStringSubmatch(operation.Description); needs != nil {
+				if _, ok := lacking[needs[0]]; !ok {
+					lacking[needs[0]] = w.key("--scopes", strings.Join(slices.DeleteFunc(slices.Clone(scopes), func(s string) bool { return s == needs[1] || s == needs[2] }), ","))
 				}
-				equal(t, "scope", lacking[needs[1]].call(method, path, body).fails(403, "AUTHORIZATION_ERROR").problem("details.requiredScope"), needs[1])
+				equal(t, "scope", lacking[needs[0]].call(method, path, body).fails(403, "AUTHORIZATION_ERROR").problem("details.requiredScope"), needs[1])
 			} else {
 				equal(t, "description", operation.Description, "Any key may call this.")
 			}
 			for _, stranger := range strangers {
 				if path != template && method != "PUT" {
 					stranger.call(method, path, body).fails(404, "NOT_FOUND")
-				} else if strings.HasPrefix(operation.OperationID, "list") {
+				} else if strings.HasPrefix(operation.OperationID, "list") && path != "/events/topics" {
 					stranger.get(path).is(200, "#", 0)
 				}
 			}

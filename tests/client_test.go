@@ -104,7 +104,7 @@ type answer struct {
 func (a answer) checkContract(request *http.Request) error {
 	route, params, err := specRouter.FindRoute(request)
 	if err != nil {
-		if a.status == http.StatusNotFound || strings.HasSuffix(request.URL.Path, "/") {
+		if a.status == http.StatusNotFound || a.problem("code") == "RESERVED_TOPIC" || strings.HasSuffix(request.URL.Path, "/") {
 			return nil
 		}
 		return err

@@ -71,8 +71,9 @@ func TestAReusedConnectionThatDiesIsNotWrittenAgain(t *testing.T) {
 		hangUp(rw, r)
 	})
 	lost := w.agent.invoke("open", "k", nil).is(200, "grade", "unknown")
+	w.graded(lost.text("id"), "confirmed")
 	w.sent(2)
-	equal(t, "journal", w.story(lost.text("id")), "invocation.sending action.unknown")
+	equal(t, "events", w.events(lost.text("id")), "unknown succeeded")
 }
 
 func TestConfirmedNeedsARecordThatAgrees(t *testing.T) {
@@ -125,13 +126,13 @@ func TestALaterReadBackUpgradesTheGrade(t *testing.T) {
 	limit := w.limit(5, nil)
 	for name, read := range map[string]http.HandlerFunc{
 		"not there yet": reply(404, `{"name":"not_found"}`),
-		"hangs":         func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"hangs":         hang,
 	} {
 		w.provider.reads(read)
 		got := w.agent.invoke("open", name, nil).is(200, "grade", "acknowledged").says("guidance", "not been read back")
 		w.provider.reads(nil)
 		w.graded(got.text("id"), "confirmed").is(200, "completedAt", got.text("completedAt"))
-		equal(t, "journal", strings.ReplaceAll(w.story(got.text("id")), " invocation.updated", ""), "invocation.sending action.succeeded action.confirmed")
+		equal(t, "journal", strings.ReplaceAll(w.story(got.text("id")), " invocation.updated", ""), "invocation.sending action.succeeded action.confirmed action.delivery_changed")
 	}
 	w.sent(2)
 	w.operator.get(limit).is(200, "consumed", 2, "reserved", 0)

@@ -10,6 +10,7 @@ import (
 
 // startStalledSend returns the id of an invocation that the provider has accepted and not answered.
 func (w *world) startStalledSend(through *process) (id string, release func()) {
+	w.provider.reads(outage) // so that no search settles it
 	release = w.provider.stall(w.t)
 	w.agent.at(through).hangUpOnceSent(w.provider)
 	return w.agent.get("/actions/invocations").text("0.id"), release
@@ -25,6 +26,10 @@ func TestASendWhoseProcessIsKilledBecomesUnknownAndKeepsItsCapacity(t *testing.T
 	w.effect(w.graded(id, "unknown")).is(200, "attempts.#.status", []string{"abandoned"})
 	w.agent.invoke("open", "k", nil).is(200, "id", id, "grade", "unknown")
 	w.operator.get(limit).is(200, "unknownExposure", 1, "available", 0)
+
+	w.provider.reads(nil)
+	w.graded(id, "confirmed")
+	w.operator.get(limit).is(200, "unknownExposure", 0, "consumed", 1)
 	w.sent(1)
 }
 
@@ -35,9 +40,23 @@ func TestALateAnswerSettlesASendThatWasTakenForLost(t *testing.T) {
 	w.exec(`UPDATE invocations SET replica_id = gen_random_uuid()`) // its process seems to be gone
 	w.graded(id, "unknown")
 	release()
-	w.graded(id, "confirmed")
+	w.graded(id, "acknowledged")
 	w.operator.get(limit).is(200, "consumed", 1, "reserved", 0)
-	equal(t, "journal", w.story(id), "invocation.sending action.unknown action.succeeded")
+	equal(t, "events", w.events(id), "unknown succeeded")
+}
+
+func TestAProcessFrozenPastItsTimeoutStillReadsTheAnswerThatWaits(t *testing.T) {
+	w := newWorld(t)
+	frozen := w.serve()
+	id, release := w.startStalledSend(frozen)
+	frozen.signal(syscall.SIGSTOP)
+	timedOut := time.After(16 * time.Second)
+	release()
+	w.graded(id, "unknown")
+	<-timedOut
+	frozen.signal(syscall.SIGCONT)
+	w.graded(id, "acknowledged")
+	w.sent(1)
 }
 
 func TestALateRefusalFailsASendThatWasTakenForLost(t *testing.T) {

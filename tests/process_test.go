@@ -53,10 +53,16 @@ func launch(t testing.TB, env []string, args ...string) *process {
 		if log := p.log(); strings.Contains(log, "DATA RACE") {
 			t.Errorf("the server has a data race:\n%s", log)
 		} else if t.Failed() {
-			t.Logf("the end of the server's output:\n%s", log[max(0, len(log)-3000):])
+			t.Logf("the end of the server's output:\n%s", lastLines(log))
 		}
 	})
 	return p
+}
+
+// lastLines leaves out the requests that went well.
+func lastLines(log string) string {
+	log = regexp.MustCompile(`(?m)^.*"status":20\d.*\n`).ReplaceAllString(log, "")
+	return log[max(0, len(log)-3000):]
 }
 
 func (p *process) Write(output []byte) (int, error) {

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,11 +44,8 @@ func TestNoSecretOrKeyIsInADumpALogAMetricOrAnAnswer(t *testing.T) {
 	seen["metrics"] = fetch(t, "http://"+metrics+"/metrics")
 	w.server.stop()
 	seen["the log"] = w.server.log()
-	dump, err := exec.Command(filepath.Join(pgBinaries, "pg_dump"), w.dbURL).Output()
-	if err != nil || !strings.Contains(string(dump), "Private words") {
-		t.Fatalf("the dump is not whole: %v", err)
-	}
-	seen["the dump"] = string(dump)
+	seen["the dump"] = w.dump()
+	equal(t, "the dump is whole", strings.Contains(seen["the dump"], "Private words"), true)
 
 	rootKey := strings.TrimPrefix(w.env[1], "ANLYON_ROOT_KEY=")
 	for place, text := range seen {

@@ -122,12 +122,12 @@ func TestIdempotencyKeys(t *testing.T) {
 func (c client) hangUpOnceSent(p *provider) {
 	c.t.Helper()
 	ctx, leave := context.WithCancel(c.t.Context())
-	gone := make(chan struct{})
+	gone, before := make(chan struct{}), len(p.Emails())
 	go func() {
 		defer close(gone)
 		_, _ = c.try(ctx, "POST", "/actions/open/invoke", object{"operationKey": "k", "input": email(nil)})
 	}()
-	p.await(c.t, 1)
+	p.await(c.t, before+1)
 	leave()
 	<-gone
 }

@@ -52,6 +52,7 @@ func emptyWorld(t testing.TB, template string) *world {
 		"ANLYON_DATABASE_URL=" + w.dbURL,
 		"ANLYON_ROOT_KEY=" + vault.GenerateRootKey(),
 		"ANLYON_CONNECT_TO=api.resend.com=" + w.provider.URL,
+		"ANLYON_EGRESS_ALLOW=127.0.0.1/32", // for subscribers
 	}
 	return w
 }
@@ -189,7 +190,7 @@ type provider struct {
 	*standin.Resend
 	*httptest.Server
 	onSend, onRead atomic.Pointer[http.HandlerFunc]
-	posts          atomic.Int64
+	posts, gets    atomic.Int64
 }
 
 func newProvider(t testing.TB) *provider {
@@ -199,6 +200,8 @@ func newProvider(t testing.TB) *provider {
 		if r.Method == http.MethodPost {
 			script = p.onSend.Load()
 			p.posts.Add(1)
+		} else {
+			p.gets.Add(1)
 		}
 		if script != nil && *script != nil {
 			(*script)(w, r)
@@ -229,6 +232,16 @@ func (p *provider) stall(t testing.TB) (release func()) {
 func (p *provider) await(t testing.TB, emails int) {
 	t.Helper()
 	eventually(t, "the provider to get the email", func() bool { return len(p.Emails()) >= emails })
+}
+
+var outage = reply(503, "")
+
+// loseAnswers makes the provider take each email and hang up.
+func (p *provider) loseAnswers() {
+	p.sends(func(w http.ResponseWriter, r *http.Request) {
+		p.ServeHTTP(httptest.NewRecorder(), r)
+		hangUp(w, r)
+	})
 }
 
 func reply(status int, body string, header ...string) http.HandlerFunc {

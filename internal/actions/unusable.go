@@ -37,3 +37,7 @@ func (unusable) Send(context.Context, adapters.Call) adapters.Answer {
 func (unusable) ReadBack(context.Context, adapters.Call, string) adapters.Finding {
 	return adapters.NotReadBack("this version of anlyond cannot run its action")
 }
+
+func (u unusable) Search(ctx context.Context, call adapters.Call, _ adapters.Span, _ string) adapters.Finding {
+	return u.ReadBack(ctx, call, "")
+}

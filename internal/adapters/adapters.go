@@ -43,6 +43,22 @@ type Operation interface {
 	Send(ctx context.Context, call Call) Answer
 	// ReadBack compares the provider's record of a write with what was sent.
 	ReadBack(ctx context.Context, call Call, reference string) Finding
+	// Search looks for the record of a write that got no answer. It makes one
+	// call, and goes on from the cursor of the finding before, so a search of any
+	// length can be paced and outlives a crash.
+	Search(ctx context.Context, call Call, written Span, cursor string) Finding
+}
+
+// A Span is when a write may have been made, by our clock.
+type Span struct{ From, Until time.Time }
+
+// A Hook reads the webhooks of one provider.
+type Hook struct {
+	// SecretPrefix begins the name of each secret that may sign them.
+	SecretPrefix string
+	Signed       func(secret *egress.Credential, header map[string][]string, body []byte) bool
+	// Read returns nil for an event that says nothing of a write.
+	Read func(body []byte) (*Notice, error)
 }
 
 // A Profile is the fixed facts about an operation.
@@ -115,28 +131,49 @@ type Answer struct {
 	Response    *egress.Response // nil if none came
 }
 
-// A Verdict is what a read-back shows.
+// Rate is what the answer, if one came, says of the provider's pace.
+func (a Answer) Rate() egress.Rate {
+	if a.Response == nil {
+		return egress.Rate{}
+	}
+	rate := a.Response.Rate
+	if a.Outcome != NotNow {
+		rate.RetryAfter = 0 // that of a spent quota must not hold up the next refusal
+	}
+	return rate
+}
+
+// A Verdict is what a lookup shows.
 type Verdict string
 
-// The verdicts. Only Agrees confirms a write, and only NotYet is worth asking again.
+// The verdicts. Only Agrees confirms a write, and none shows that there was no write.
 const (
 	Agrees     Verdict = "agrees"
 	Differs    Verdict = "record_differs"
 	NotCarried Verdict = "not_carried_out"
-	Unreadable Verdict = "record_unreadable"
+	Unreadable Verdict = "record_unreadable" // and asking again will not help
 	NotYet     Verdict = "not_read_back"
+	PutOff     Verdict = "rate_limited"
+	Searching  Verdict = "searching" // the search has more calls to make
 )
 
-// A Finding is the result of a read-back.
+// A Finding is the result of one call that looks a write up.
 type Finding struct {
 	Verdict Verdict
 	// Explanation is a clause that can follow "but".
 	Explanation string
-	// Status is the provider's own word for the record's state, if it gave one.
-	Status string
+	// Reference, Status and Delivery come with a record. Status is the provider's own word.
+	Reference, Status string
+	Delivery          Delivery
+	// Cursor is where the search, or the next one, goes on.
+	Cursor string
+	Rate   egress.Rate
 }
 
-// NotReadBack is the finding of a read-back that got no record, and may later.
+// Found reports whether the provider showed a record of the write.
+func (f Finding) Found() bool { return f.Reference != "" }
+
+// NotReadBack is the finding of a lookup that got no record, and may later.
 func NotReadBack(cause string) Finding {
 	return Finding{Verdict: NotYet, Explanation: "it has not been read back (" + cause + ")"}
 }

@@ -40,7 +40,8 @@ func (a *API) admit(next http.Handler) http.Handler {
 
 func (a *API) inspect(w http.ResponseWriter, r *http.Request) (err error) {
 	x := exchangeOf(r.Context())
-	if x.caller, err = a.Authenticator.Authenticate(bearerToken(r)); err != nil {
+	x.token = bearerToken(r)
+	if x.caller, err = a.Authenticator.Authenticate(x.token); err != nil {
 		return err
 	}
 	if err := checkTarget(r); err != nil {
@@ -87,7 +88,7 @@ func checkTarget(r *http.Request) error {
 	return nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+func readBytes(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, errTooLarge
 	}
@@ -97,6 +98,14 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, problem.Invalid("body", "did not arrive whole", "Send it again.")
+	}
+	return body, nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := readBytes(w, r)
+	if err != nil {
+		return nil, err
 	}
 	// Windows editors begin a file with a byte-order mark.
 	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {

@@ -5,6 +5,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -12,13 +13,16 @@ import (
 
 	contract "anlyond/api"
 	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
 	"anlyond/internal/api/wire"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
+	"anlyond/internal/events"
 	"anlyond/internal/invocations"
 	"anlyond/internal/limits"
 	"anlyond/internal/problem"
 	"anlyond/internal/vault"
+	"anlyond/internal/webhooks"
 )
 
 const basePath = "/api/v2"
@@ -35,6 +39,10 @@ type API struct {
 	Approvals     approvals.Service
 	Limits        limits.Service
 	Invocations   *invocations.Service
+	Events        events.Service
+	Webhooks      *webhooks.Service
+	// Hooks reads providers' webhooks, by the name in their address.
+	Hooks map[string]adapters.Hook
 }
 
 // Mount adds the API to router, whose requests must pass through Observe.
@@ -48,6 +56,11 @@ func (a *API) Mount(router chi.Router) {
 		BaseRouter:       router.With(a.admit),
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, err error) { WriteError(w, r, badParameter(err)) },
 	})
+	for _, route := range []string{"POST /events", "POST /events/topics", "PATCH /events/topics/{topic}", "DELETE /events/topics/{topic}"} {
+		method, path, _ := strings.Cut(route, " ")
+		router.With(a.admit).MethodFunc(method, basePath+path, refuseTopicChange)
+	}
+	router.Post("/hooks/{provider}/{environment}", a.receiveHook)
 	router.Get("/openapi.yaml", serveContract)
 	router.Get(basePath+"/openapi.yaml", serveContract)
 	router.NotFound(noRoute)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"time"
 
 	"anlyond/internal/api/wire"
 	"anlyond/internal/approvals"
@@ -23,8 +22,7 @@ func (a *API) ListApprovals(ctx context.Context, r wire.ListApprovalsRequestObje
 }
 
 func (a *API) GetApproval(ctx context.Context, r wire.GetApprovalRequestObject) (wire.GetApprovalResponseObject, error) {
-	seconds := min(max(valueOr(r.Params.WaitSeconds, 0), 0), approvals.MaxWaitSeconds)
-	approval, err := a.Approvals.Get(ctx, callerOf(ctx), r.ID, time.Duration(seconds)*time.Second)
+	approval, err := a.Approvals.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 var wireTimes = json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, t time.Time) error {
-	return encoder.WriteToken(jsontext.String(t.UTC().Format("2006-01-02T15:04:05.000Z")))
+	return encoder.WriteToken(jsontext.String(t.UTC().Format(text.TimeLayout)))
 }))
 
 // codec is the JSON of requests and answers.

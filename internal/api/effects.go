@@ -3,11 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/api/wire"
 	"anlyond/internal/invocations"
-	"anlyond/internal/journal"
 	"anlyond/internal/limits"
 	"anlyond/internal/receipts"
 )
@@ -29,11 +29,15 @@ func (a *API) ListEffects(ctx context.Context, r wire.ListEffectsRequestObject) 
 }
 
 func (a *API) GetEffect(ctx context.Context, r wire.GetEffectRequestObject) (wire.GetEffectResponseObject, error) {
-	effect, err := a.Invocations.Effect(ctx, callerOf(ctx), r.ID)
+	answer, err := effectAnswer(a.Invocations.Effect(ctx, callerOf(ctx), r.ID))
+	return wire.GetEffect200JSONResponse(answer), err
+}
+
+func effectAnswer(effect invocations.Effect, err error) (wire.EffectAnswer, error) {
 	if err != nil {
-		return nil, err
+		return wire.EffectAnswer{}, err
 	}
-	return wire.GetEffect200JSONResponse{Success: true, Data: wire.EffectDetail{
+	return wire.EffectAnswer{Success: true, Data: wire.EffectDetail{
 		Effect:       wireEffect(effect.Invocation),
 		Request:      effect.Request,
 		Context:      effect.Context,
@@ -57,6 +61,7 @@ func wireEffect(inv *invocations.Invocation) wire.Effect {
 		Outcome:           wire.Outcome(view.Outcome),
 		PartialEffect:     "none",
 		Grade:             wire.Grade(view.Grade),
+		Delivery:          orNull(string(inv.Delivery)),
 		Guidance:          inv.Guidance(),
 		Verification:      wire.Verification(inv.Verification()),
 		ProviderReference: inv.ProviderReference,
@@ -77,7 +82,7 @@ func wireEffect(inv *invocations.Invocation) wire.Effect {
 	if shown.Stage == wire.StageRejected {
 		shown.RejectionReason = &inv.Reason
 	}
-	if inv.State == invocations.Acknowledged {
+	if inv.Recovery.LookingSince != nil {
 		shown.Reconciliation.NextAt = inv.DueAt
 	}
 	if len(inv.Attempts) > 0 {
@@ -92,11 +97,11 @@ func wireAttempts(inv *invocations.Invocation) []wire.Attempt {
 		status := wire.AttemptStatusAbandoned
 		if attempt.FinishedAt != nil {
 			status = wire.AttemptStatusCompleted
-		} else if inv.State == invocations.Sending {
+		} else if i == len(all)-1 && (inv.State == invocations.Sending || inv.ReplayInFlight(time.Now())) {
 			status = wire.AttemptStatusStarted
 		}
 		all[i] = wire.Attempt{
-			Number: i + 1, Kind: "dispatch", Status: status, StartedAt: attempt.StartedAt, FinishedAt: attempt.FinishedAt,
+			Number: i + 1, Kind: cmp.Or(wire.AttemptKind(attempt.Kind), wire.AttemptKindDispatch), Status: status, StartedAt: attempt.StartedAt, FinishedAt: attempt.FinishedAt,
 			ObservedOutcome: orNull(invocations.WireOutcomes[attempt.Outcome]), Error: orNull(attempt.Error),
 		}
 	}
@@ -106,7 +111,7 @@ func wireAttempts(inv *invocations.Invocation) []wire.Attempt {
 func wireEvidence(e *receipts.Evidence) wire.Evidence {
 	shown := wire.Evidence{
 		ID: e.ID, Source: wire.EvidenceSource(e.Source), ImpliedOutcome: orNull(e.ImpliedOutcome), Summary: e.Summary,
-		Details: e.Details, Actor: wireActor(journal.System), ObservedAt: e.ObservedAt, RecordedAt: e.RecordedAt,
+		Details: e.Details, Actor: wireActor(e.Actor), ObservedAt: e.ObservedAt, RecordedAt: e.RecordedAt,
 	}
 	if e.ProviderID != "" {
 		shown.ProviderIds = map[string]string{"id": e.ProviderID}
@@ -139,12 +144,16 @@ func wireCapabilities(profile *adapters.Profile) wire.Capabilities {
 	shown := wire.Capabilities{
 		Idempotency: lacking, ConditionalMutation: lacking, AsynchronousCompletion: lacking,
 		Compensation: lacking, SameKeyReplay: lacking, Reversible: lacking,
-		OutcomeLookup: wire.Capability{Supported: true, Description: "An accepted write is read back by its id."},
+		OutcomeLookup: wire.Capability{Supported: true, Description: "A write is read back by its id, or searched for by its tag."},
 		Unsupported:   profile.Unsupported, ImpactDimensions: profile.Dimensions,
 	}
 	if profile.KeyRetention > 0 {
 		shown.Idempotency = wire.Capability{
 			Supported: true, Description: "The provider also catches a repeat.", RetentionSeconds: new(int(profile.KeyRetention.Seconds())),
+		}
+		shown.SameKeyReplay = wire.Capability{
+			Supported: true, Description: "An operator may write again while the provider remembers the key.",
+			WindowSeconds: new(int(invocations.ReplayWindow(profile.KeyRetention).Seconds())),
 		}
 	}
 	return shown

@@ -28,6 +28,8 @@ var statuses = map[problem.Code]int{
 	problem.Halted:              http.StatusConflict,
 	problem.OperationKeyReuse:   http.StatusConflict,
 	problem.IdempotencyKeyReuse: http.StatusConflict,
+	problem.ReplayRefused:       http.StatusConflict,
+	problem.ReservedTopic:       http.StatusForbidden,
 	problem.TooLarge:            http.StatusRequestEntityTooLarge,
 	problem.TooMany:             http.StatusTooManyRequests,
 	problem.Unavailable:         http.StatusServiceUnavailable,

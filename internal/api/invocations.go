@@ -14,6 +14,7 @@ func (a *API) Invoke(ctx context.Context, r wire.InvokeRequestObject) (wire.Invo
 	x := exchangeOf(ctx)
 	receipt, err := a.Invocations.Invoke(ctx, x.caller, invocations.Ask{
 		Action: r.Ref, Input: r.Body.Input, Context: r.Body.Context, OperationKey: r.Body.OperationKey, IdempotencyKey: x.idempotencyKey,
+		RetryOf: r.Body.RetryOf,
 	})
 	if err != nil {
 		return nil, err
@@ -28,7 +29,7 @@ func (a *API) Invoke(ctx context.Context, r wire.InvokeRequestObject) (wire.Invo
 }
 
 func (a *API) GetInvocation(ctx context.Context, r wire.GetInvocationRequestObject) (wire.GetInvocationResponseObject, error) {
-	inv, err := a.Invocations.Get(ctx, callerOf(ctx), r.ID)
+	inv, err := a.Invocations.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds))
 	if err != nil {
 		return nil, err
 	}
@@ -65,16 +66,20 @@ func wireInvocation(inv *invocations.Invocation) wire.Invocation {
 		OperationKey:    inv.OperationKey,
 		Status:          wire.InvocationStatus(view.Status),
 		Grade:           wire.Grade(view.Grade),
+		Delivery:        orNull(string(inv.Delivery)),
 		Guidance:        inv.Guidance(),
 		PendingApproval: inv.State == invocations.AwaitingApproval,
 		ApprovalID:      inv.ApprovalID,
 		Decision:        wireDecision(inv.Decision),
 		ResponseStatus:  inv.ResponseStatus,
 		Body:            inv.ResponseBody,
+		RetryOf:         orNull(inv.Lineage.RetryOf),
+		RetriedBy:       orNull(inv.Lineage.RetriedBy),
+		Resolution:      wireResolution(inv.Recovery.Resolution),
 		CreatedAt:       inv.CreatedAt,
 		CompletedAt:     inv.CompletedAt,
 	}
-	if last := inv.LastAttempt(); last != nil && last.FinishedAt != nil {
+	if last := inv.LastAttempt(); last != nil && last.FinishedAt != nil && last.Kind != invocations.Lost {
 		shown.DurationMs = new(last.FinishedAt.Sub(last.StartedAt).Milliseconds())
 	}
 	switch inv.State {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"time"
+
 	"anlyond/internal/api/wire"
 	"anlyond/internal/db"
 	"anlyond/internal/problem"
@@ -10,6 +12,7 @@ const (
 	defaultPageSize = 20
 	maxPageSize     = 100
 	maxOffset       = 1_000_000_000
+	maxWaitSeconds  = 55
 )
 
 func pageOf(limit, offset *int) (db.Page, error) {
@@ -21,6 +24,10 @@ func pageOf(limit, offset *int) (db.Page, error) {
 		return page, problem.Invalid("offset", "is out of range", "Give 0 to 1000000000.")
 	}
 	return page, nil
+}
+
+func waitOf(seconds *int) time.Duration {
+	return time.Duration(min(max(valueOr(seconds, 0), 0), maxWaitSeconds)) * time.Second
 }
 
 func pagination(page db.Page, total int) wire.Pagination {

@@ -28,6 +28,7 @@ var requestIDPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
 // An exchange is what we learn of one request as it goes.
 type exchange struct {
 	id             string
+	token          string
 	caller         auth.Caller
 	idempotencyKey idempotency.Key
 	// invocationID ties the request's log line to its receipt.

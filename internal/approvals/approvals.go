@@ -16,9 +16,6 @@ import (
 	"anlyond/internal/tally"
 )
 
-// MaxWaitSeconds bounds a long poll.
-const MaxWaitSeconds = 55
-
 // A Status is how far an approval has come. All but Pending are final.
 type Status string
 
@@ -98,7 +95,7 @@ func (f Filter) statuses() []string {
 }
 
 // list counts approvals by the key that asked.
-var list = tally.List{Table: "approvals", InCell: "asker_key_id = cell.owner::uuid AND status = cell.state"}
+var list = tally.List{Table: "approvals", Key: "id", InCell: "asker_key_id = cell.owner::uuid AND status = cell.state"}
 
 // List returns one page, newest first, and how many match.
 func (s Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) ([]Approval, int, error) {

@@ -110,6 +110,9 @@ func (d *Desk) ExpireIfDue(approval *Approval, now time.Time) bool {
 	return due
 }
 
+// Withdraw ends a pending approval whose request is no longer open. The wire's only word for that is expired.
+func (d *Desk) Withdraw(approval *Approval, now time.Time) { d.close(approval, Expired, now) }
+
 func (d *Desk) close(approval *Approval, status Status, now time.Time) {
 	approval.Status, approval.DecidedAt = status, &now
 	d.closed = append(d.closed, approval)

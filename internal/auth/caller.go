@@ -42,6 +42,14 @@ func (c Caller) Require(scopes ...Scope) error {
 	return nil
 }
 
+// RequireAny fails, naming the first, unless the caller holds one of scopes.
+func (c Caller) RequireAny(scopes ...Scope) error {
+	if slices.ContainsFunc(scopes, func(scope Scope) bool { return slices.Contains(c.Scopes, scope) }) {
+		return nil
+	}
+	return c.Require(scopes[0])
+}
+
 // Actor is the caller as the journal names it.
 func (c Caller) Actor() journal.Actor { return KeyActor(c.KeyID) }
 

@@ -15,10 +15,15 @@ const (
 	ActionsWrite     Scope = "actions:write"
 	ActionsInvoke    Scope = "actions:invoke"
 	ActionsGovern    Scope = "actions:govern"
+	ActionsResolve   Scope = "actions:resolve"
 	ApprovalsRead    Scope = "approvals:read"
 	ApprovalsWrite   Scope = "approvals:write"
 	ApprovalsDecide  Scope = "approvals:decide"
+	DeadLettersRead  Scope = "dlq:read"
+	DeadLettersWrite Scope = "dlq:write"
 	EnvironmentsHalt Scope = "environments:halt"
+	EventsRead       Scope = "events:read"
+	EventsWrite      Scope = "events:write"
 	LimitsRead       Scope = "impact-limits:read"
 	LimitsWrite      Scope = "impact-limits:write"
 	SecretsRead      Scope = "secrets:read"
@@ -28,9 +33,9 @@ const (
 // allScopes also has those of the protocol that no route asks for, since a
 // key's scopes are fixed when it is made and programs check them by name.
 var allScopes = []Scope{
-	ActionsGovern, ActionsInvoke, ActionsRead, "actions:resolve", ActionsWrite,
-	ApprovalsDecide, ApprovalsRead, ApprovalsWrite, "audit:read", "dlq:read", "dlq:write",
-	EnvironmentsHalt, "events:read", "events:write", LimitsRead, LimitsWrite,
+	ActionsGovern, ActionsInvoke, ActionsRead, ActionsResolve, ActionsWrite,
+	ApprovalsDecide, ApprovalsRead, ApprovalsWrite, "audit:read", DeadLettersRead, DeadLettersWrite,
+	EnvironmentsHalt, EventsRead, EventsWrite, LimitsRead, LimitsWrite,
 	"policies:read", "policies:write", SecretsRead, SecretsWrite,
 }
 
@@ -40,7 +45,7 @@ func RoleScopes(role string) ([]Scope, error) {
 	case "agent":
 		return []Scope{ActionsInvoke, ActionsRead, ApprovalsRead, ApprovalsWrite}, nil
 	case "approver":
-		return []Scope{ActionsRead, ApprovalsDecide, ApprovalsRead, "events:read", LimitsRead, "policies:read"}, nil
+		return []Scope{ActionsRead, ApprovalsDecide, ApprovalsRead, EventsRead, LimitsRead, "policies:read"}, nil
 	case "operator":
 		return slices.DeleteFunc(slices.Clone(allScopes), func(s Scope) bool { return s == ApprovalsDecide || s == ActionsInvoke }), nil
 	default:

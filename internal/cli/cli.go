@@ -22,6 +22,7 @@ type commands struct {
 	Workspaces   workspaceCommands   `cmd:"" help:"Manage workspaces."`
 	Users        userCommands        `cmd:"" help:"Manage people."`
 	Journal      journalCommand      `cmd:"" help:"Print an environment's journal as JSON Lines."`
+	Restored     restored            `cmd:"" help:"After restoring a backup: halt everything, and put what was open into doubt."`
 }
 
 // Main runs a command and returns its exit code: 0, 1 for a failure, or 2 for bad usage.

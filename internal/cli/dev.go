@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 	"anlyond/internal/server"
 	"anlyond/internal/standin"
 )
+
+// So that a webhook can be tried on this machine.
+var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
 
 type dev struct {
 	Listen string `env:"ANLYON_LISTEN" default:"${listen}" help:"The API's address, on loopback."`
@@ -46,7 +50,7 @@ func (c dev) Run(ctx context.Context) error {
 	defer store.close()
 
 	log := zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, NoColor: true}).Level(zerolog.WarnLevel).With().Timestamp().Logger()
-	s, err := store.newServer(ctx, server.Config{ConnectTo: []egress.Route{route}, Log: log})
+	s, err := store.newServer(ctx, server.Config{ConnectTo: []egress.Route{route}, EgressAllow: loopback, Log: log})
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,9 @@ func (l *Lookup[K, V]) Put(key K, row *V) *V {
 	return l.rows[key]
 }
 
+// Replace gives a fetched key to another row.
+func (l *Lookup[K, V]) Replace(key K, row *V) { l.rows[key] = row }
+
 // Wanted returns the keys to fetch now, and forgets them.
 func (l *Lookup[K, V]) Wanted() []K {
 	wanted := l.wanted

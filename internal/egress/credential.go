@@ -2,12 +2,14 @@ package egress
 
 import (
 	"encoding/base64"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
 // A Credential is a secret on its way to a provider. Only this package can
@@ -35,6 +37,15 @@ func NewCredential(value string, hosts []string) *Credential {
 
 // Matches reports whether the secret has the form that a provider's keys have.
 func (c *Credential) Matches(form *regexp.Regexp) bool { return form.MatchString(c.value()) }
+
+// Signed reports whether the secret signed a message within the last five
+// minutes, in the manner of Standard Webhooks.
+func (c *Credential) Signed(id, timestamp, signature string, body []byte) bool {
+	verifier, err := standardwebhooks.NewWebhook(c.value())
+	return err == nil && verifier.Verify(body, http.Header{
+		"Webhook-Id": {id}, "Webhook-Timestamp": {timestamp}, "Webhook-Signature": {signature},
+	}) == nil
+}
 
 // Allows reports whether the secret may go to host. An entry such as
 // ".example.com" stands for every subdomain, and not for example.com itself.

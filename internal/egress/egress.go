@@ -1,8 +1,8 @@
-// Package egress is the only code that calls providers.
+// Package egress is the only code that calls out, to providers and to webhooks.
 //
 // A call is written at most once, follows no redirect, reaches only a public
-// address of a host that its credential allows, and comes back with that
-// credential redacted.
+// address of a host that its credentials allow, and comes back with those
+// credentials redacted.
 package egress
 
 import (
@@ -37,20 +37,39 @@ const (
 	idleTimeout = 4 * time.Second
 )
 
-// A Request is one call. Its credential travels as a bearer token.
+// A Request is one call.
 type Request struct {
-	Method     string
-	URL        string
-	Header     http.Header
-	Body       []byte
-	Credential *Credential
+	Method  string
+	URL     string
+	Header  http.Header
+	Body    []byte
+	Secrets []SecretHeader
+}
+
+// A SecretHeader is a header whose value holds a credential.
+type SecretHeader struct {
+	Name, Before string
+	Credential   *Credential
+	After        string
+}
+
+// Bearer sends a credential as a bearer token.
+func Bearer(credential *Credential) []SecretHeader {
+	return []SecretHeader{{Name: "Authorization", Before: "Bearer ", Credential: credential}}
+}
+
+func (r Request) redact(foreign string) string {
+	for _, secret := range r.Secrets {
+		foreign = secret.Credential.redact(foreign)
+	}
+	return foreign
 }
 
 // A Response is a provider's answer. The body may be cut short.
 type Response struct {
-	Status     int
-	RetryAfter time.Duration // zero if the provider named none
-	Body       string
+	Status int
+	Rate   Rate
+	Body   string
 }
 
 // An Error is a call that got no answer.
@@ -64,6 +83,7 @@ func (e *Error) Error() string { return e.cause }
 
 // A Client makes calls.
 type Client struct {
+	guard    guard
 	public   *http.Transport
 	routed   map[string]routed
 	duration *prometheus.HistogramVec
@@ -77,13 +97,15 @@ type routed struct {
 // New returns a client that may also reach the allowed private networks. The
 // targets of routes are the operator's own choice, and skip the address check.
 func New(routes []Route, allowed []netip.Prefix, metrics prometheus.Registerer) *Client {
-	guarded := &net.Dialer{Timeout: connectTimeout, Control: newGuard(allowed).control}
+	guard := newGuard(allowed)
+	guarded := &net.Dialer{Timeout: connectTimeout, Control: guard.control}
 	c := &Client{
+		guard:  guard,
 		public: newTransport(guarded.DialContext),
 		routed: map[string]routed{},
 		duration: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "anlyond_provider_call_duration_seconds",
-			Help: "Calls to providers. The status is 0 for a call that got no answer.",
+			Help: "Calls to providers and webhooks. The status is 0 for a call that got no answer.",
 		}, []string{"host", "method", "status"}),
 	}
 	for _, route := range routes {
@@ -113,6 +135,8 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	// Only "no connection was ever obtained" proves that nothing was written.
 	// The trace's later events can trail the bytes.
 	var connected atomic.Bool
+	ctx, cancel := outlastFreeze(ctx, &connected)
+	defer cancel()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, transport, err := c.prepare(ctx, call)
 	if err != nil {
@@ -129,7 +153,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = errors.New("it timed out")
 		}
-		return nil, &Error{Written: connected.Load(), cause: text.Excerpt(call.Credential.redact(err.Error()))}
+		return nil, &Error{Written: connected.Load(), cause: text.Excerpt(call.redact(err.Error()))}
 	}
 	defer answer.Body.Close()
 	status = answer.StatusCode
@@ -140,8 +164,23 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	if status != http.StatusSwitchingProtocols {
 		body, _ = io.ReadAll(io.LimitReader(answer.Body, maxBody))
 	}
-	seconds, _ := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16)
-	return &Response{Status: status, RetryAfter: time.Duration(seconds) * time.Second, Body: call.Credential.redact(string(body))}, nil
+	return &Response{Status: status, Rate: readRate(answer.Header), Body: call.redact(string(body))}, nil
+}
+
+// outlastFreeze ends with ctx, unless the process slept through its deadline
+// with a call under way. The answer may then be waiting, and gets a second to be read.
+func outlastFreeze(ctx context.Context, connected *atomic.Bool) (context.Context, context.CancelFunc) {
+	if ctx.Err() != nil {
+		return ctx, func() {}
+	}
+	patient, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if deadline, ok := ctx.Deadline(); ok && connected.Load() && time.Since(deadline) > 50*time.Millisecond {
+			time.Sleep(time.Second)
+		}
+		cancel(ctx.Err())
+	})
+	return patient, func() { stop(); cancel(nil) }
 }
 
 func (c *Client) prepare(ctx context.Context, call Request) (*http.Request, *http.Transport, error) {
@@ -150,9 +189,6 @@ func (c *Client) prepare(ctx context.Context, call Request) (*http.Request, *htt
 		return nil, nil, errors.New("the request's URL is not valid")
 	}
 	host := strings.ToLower(request.URL.Hostname())
-	if request.URL.Scheme != "https" || !call.Credential.Allows(host) {
-		return nil, nil, fmt.Errorf("the secret may not go to %s://%s", request.URL.Scheme, host)
-	}
 	// When a reused connection dies, Go silently writes a request again if it
 	// can rewind the body or there is none, even after the server has read it all.
 	request.GetBody = nil
@@ -162,7 +198,12 @@ func (c *Client) prepare(ctx context.Context, call Request) (*http.Request, *htt
 
 	maps.Copy(request.Header, call.Header)
 	request.Header.Set("User-Agent", "anlyond")
-	request.Header.Set("Authorization", "Bearer "+call.Credential.value())
+	for _, secret := range call.Secrets {
+		if request.URL.Scheme != "https" || !secret.Credential.Allows(host) {
+			return nil, nil, fmt.Errorf("the secret may not go to %s://%s", request.URL.Scheme, host)
+		}
+		request.Header.Set(secret.Name, secret.Before+secret.Credential.value()+secret.After)
+	}
 	if route, ok := c.routed[host]; ok {
 		request.URL.Scheme = route.scheme
 		return request, route.transport, nil

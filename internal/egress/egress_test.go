@@ -56,13 +56,13 @@ func TestRefusedCallsAreNeverWritten(t *testing.T) {
 		"could be sent twice":         {Method: "POST", URL: "https://api.example.com/"},
 		"not public":                  {Method: "GET", URL: "https://" + own.Listener.Addr().String()},
 	} {
-		call.Credential = credential
+		call.Secrets = Bearer(credential)
 		_, err := client.Do(t.Context(), call)
 		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Written || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q and nothing written, got %#v", cause, err)
 		}
 	}
-	if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://API.example.com/", Credential: credential}); err != nil || calls.Load() != 1 {
+	if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://API.example.com/", Secrets: Bearer(credential)}); err != nil || calls.Load() != 1 {
 		t.Errorf("only the allowed call must arrive: %d calls, %v", calls.Load(), err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strings"
 	"syscall"
 
 	"code.dny.dev/ssrf"
@@ -25,7 +26,26 @@ func (g guard) control(_, address string, _ syscall.RawConn) error {
 	if err != nil {
 		return err
 	}
-	ip := target.Addr().Unmap()
+	return g.check(target.Addr())
+}
+
+// CheckHost refuses a host that is plainly out of reach. It looks no name up,
+// since only the answer at the time of a call counts.
+func (c *Client) CheckHost(host string) error {
+	if _, ok := c.routed[host]; ok {
+		return nil
+	}
+	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+		host = "127.0.0.1"
+	}
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return c.guard.check(ip)
+	}
+	return nil
+}
+
+func (g guard) check(ip netip.Addr) error {
+	ip = ip.Unmap()
 	// Link-local addresses serve cloud machines' own credentials, so no setting opens them.
 	opened := !ip.IsLinkLocalUnicast() && slices.ContainsFunc(g.allowed, func(p netip.Prefix) bool { return p.Contains(ip) })
 	if !opened && g.public.SafeAddr(ip) != nil {

@@ -59,6 +59,18 @@ func List(ctx context.Context, q db.Querier, workspace string) ([]Environment, e
 	return all, err
 }
 
+// A Name places an environment among all workspaces.
+type Name struct {
+	ID              uuid.UUID
+	Workspace, Slug string
+}
+
+// Everywhere returns the environments of every workspace.
+func Everywhere(ctx context.Context, q db.Querier) ([]Name, error) {
+	return db.All[Name](ctx, q, `
+		SELECT e.id, w.slug AS workspace, e.slug FROM environments e JOIN workspaces w ON w.id = e.workspace_id ORDER BY w.slug, e.slug`)
+}
+
 // Find returns an environment by its slug and its workspace's.
 func Find(ctx context.Context, q db.Querier, workspace, slug string) (*Environment, error) {
 	all, err := List(ctx, q, workspace)

@@ -39,6 +39,8 @@ type Ask struct {
 	// environment. It defaults to the idempotency key.
 	OperationKey   *string
 	IdempotencyKey idempotency.Key
+	// RetryOf names an invocation that provably had no effect, whose operation key this one may take over.
+	RetryOf *string
 }
 
 // A Receipt is an invocation as a caller left it.
@@ -106,6 +108,9 @@ func (a *admission) want(s *set) {
 		s.rows.byID.Want(earlier)
 	}
 	s.rows.byOperationKey.Want(*a.OperationKey)
+	if a.RetryOf != nil {
+		s.rows.byID.Want(*a.RetryOf)
+	}
 	switch action := s.rules.actions[a.Action]; {
 	case action == nil:
 	case action.RequiresApproval:
@@ -138,10 +143,13 @@ func (a *admission) admit(s *set) (result, error) {
 		return result{}, mention(existing, err)
 	}
 	// A repeat is answered even when halted or disabled: an error would suggest that nothing was sent.
-	if existing != nil {
+	if existing != nil && (a.RetryOf == nil || *a.RetryOf == existing.Lineage.RetryOf) {
 		return a.repeat(existing, action)
 	}
+	earlier, err := a.retried(s, existing, action)
 	switch {
+	case err != nil:
+		return result{}, err
 	case !s.rules.keys[a.caller.KeyID].May(auth.ActionsInvoke, s.Now):
 		return result{}, auth.ErrBadKey
 	case s.HaltedAt != nil:
@@ -159,16 +167,32 @@ func (a *admission) admit(s *set) (result, error) {
 		RequestedBy: a.caller.KeyID, Request: a.draft.Input, Context: a.Context, RequestDigest: a.draft.digest, Salt: []byte(rand.Text()),
 		Target: a.draft.Target, Impact: a.draft.Impact, CreatedAt: s.Now,
 	}
+	var approval *approvals.Approval
 	if action.RequiresApproval {
-		return result{invocation: inv}, a.askApproval(s, action, inv)
+		if approval, err = a.openApproval(s, action, inv); err != nil {
+			return result{}, err
+		}
 	}
-	return result{invocation: inv, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
+	if earlier != nil {
+		s.link(earlier, inv)
+	}
+	if approval == nil {
+		return result{invocation: inv, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
+	}
+	inv.ApprovalID = &approval.ID
+	s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor()})
+	s.schedule(inv, approval.ExpiresAt)
+	s.record(approval.Entry(a.caller.Actor()))
+	return result{invocation: inv}, nil
+}
+
+// isOf holds through a rename, and through the action being deleted and made again.
+func (inv *Invocation) isOf(action *actions.Action) bool {
+	return inv.ActionID == action.ID || inv.ActionName == action.Name
 }
 
 func (a *admission) repeat(existing *Invocation, action *actions.Action) (result, error) {
-	// An action stays the same one through a rename, and through being deleted and made again.
-	sameAction := existing.ActionID == action.ID || existing.ActionName == action.Name
-	if sameAction && bytes.Equal(existing.RequestDigest, a.draft.digest) {
+	if existing.isOf(action) && bytes.Equal(existing.RequestDigest, a.draft.digest) {
 		return result{invocation: existing, repeat: true}, nil
 	}
 	return result{}, mention(existing, problem.New(problem.OperationKeyReuse,
@@ -188,7 +212,7 @@ func mention(existing *Invocation, err error) error {
 	return told.With("invocationId", existing.ID).With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
 }
 
-func (a *admission) askApproval(s *set, action *actions.Action, inv *Invocation) error {
+func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation) (*approvals.Approval, error) {
 	profile := action.Operation.Profile()
 	payload, err := json.Marshal(struct {
 		InvocationID  string         `json:"invocationId"`
@@ -203,7 +227,7 @@ func (a *admission) askApproval(s *set, action *actions.Action, inv *Invocation)
 		Input         jsontext.Value `json:"input"`
 	}{inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL(), nil, inv.BindingDigest(), inv.Request})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	approval := &approvals.Approval{
 		ID: ids.New("apr_"), InvocationID: inv.ID,
@@ -212,11 +236,5 @@ func (a *admission) askApproval(s *set, action *actions.Action, inv *Invocation)
 		AskerKeyID: a.caller.KeyID, AskerUserID: a.caller.OwnerID,
 		ExpiresAt: s.Now.Add(time.Duration(action.ApprovalSeconds) * time.Second), CreatedAt: s.Now,
 	}
-	if err := s.approvals.Open(approval); err != nil {
-		return err
-	}
-	inv.ApprovalID = &approval.ID
-	s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor(), dueAt: &approval.ExpiresAt})
-	s.record(approval.Entry(a.caller.Actor()))
-	return nil
+	return approval, s.approvals.Open(approval)
 }

@@ -3,6 +3,7 @@ package invocations
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,17 @@ import (
 	"anlyond/internal/problem"
 )
 
-const reasonHalted = "environment_halted"
+const (
+	reasonHalted = "environment_halted"
+	reasonPace   = "provider_pace"
+)
 
-// wantCapacity asks for the counters that dispatch will check.
+// wantCapacity asks for the counters and the pace that dispatch will check.
 func (s *set) wantCapacity(action *actions.Action, d *draft, input jsontext.Value) {
 	if action != nil && d.prepare(action, input) == nil {
 		holds, _ := s.rules.limits.Holds(action.Name, d.Request, s.Now) // dispatch refuses on an error
 		s.ledger.Want(holds)
+		s.paces.Want(action.SecretName)
 	}
 }
 
@@ -36,22 +41,38 @@ func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
 		s.move(inv, move{to: Queued, reason: reasonHalted, explanation: "the environment is halted", by: by})
 		return nil
 	}
-	granted, no := s.check(inv, d)
+	granted, no := s.check(inv, d, nil)
 	if no != nil {
 		s.conclude(inv, move{to: Refused, reason: no.reason, explanation: no.explanation, by: by}, no.details)
+		s.note(inv, "action.invocation.blocked", by, nil)
 		return nil
 	}
-
-	attempt := Attempt{ID: ids.New(""), VersionID: granted.action.VersionID, StartedAt: s.Now}
-	inv.Attempts, inv.Holds = append(inv.Attempts, attempt), granted.holds
+	pace, booked := s.paces.Of(granted.action.SecretName), inv.State == Queued && inv.Reason != reasonHalted
+	if !pace.Send(s.Now, booked) {
+		if !booked {
+			s.move(inv, move{to: Queued, reason: reasonPace, explanation: "it is waiting its turn under the provider's rate limit", by: by})
+		}
+		s.schedule(inv, pace.BookSend(s.Now))
+		return nil
+	}
+	inv.Holds = granted.holds
 	s.move(inv, move{to: Sending, by: by})
-	s.rules.secrets.NoteUse(s.tx, granted.action.SecretName, s.Now)
+	return s.claim(inv, granted, Dispatch)
+}
+
+// claim records an attempt whose capacity has been taken.
+func (s *set) claim(inv *Invocation, granted clearance, kind AttemptKind) *send {
+	secret := granted.action.SecretName
+	attempt := Attempt{ID: ids.New(""), Kind: kind, VersionID: granted.action.VersionID, CredentialMark: s.rules.secrets.Mark(secret), StartedAt: s.Now}
+	inv.Attempts = append(inv.Attempts, attempt)
+	s.rules.secrets.NoteUse(s.tx, secret, s.Now)
+	s.entries = append(s.entries, s.ledger.Warnings(s.rules.limits, granted.holds)...)
 
 	call := inv.call()
 	call.Credential = granted.credential
 	return &send{
-		invocationID: inv.ID, attemptID: attempt.ID, holds: granted.holds,
-		operation: granted.action.Operation, call: call, claimedAt: time.Now(),
+		invocationID: inv.ID, attemptID: attempt.ID, holds: inv.Holds, secretName: secret,
+		operation: granted.action.Operation, call: call, claimedAt: time.Now(), mayReadBack: s.paces.Of(secret).Read(s.Now),
 	}
 }
 
@@ -66,11 +87,13 @@ type refusal struct {
 	details             map[string]any
 }
 
-// check holds an invocation to the rules as they are now, however long it has waited.
-func (s *set) check(inv *Invocation, d *draft) (granted clearance, no *refusal) {
-	refuse := func(reason, explanation string) (clearance, *refusal) {
-		return clearance{}, &refusal{reason: reason, explanation: explanation}
-	}
+func refuse(reason, explanation string) (clearance, *refusal) {
+	return clearance{}, &refusal{reason: reason, explanation: explanation}
+}
+
+// check holds an invocation to the rules as they are now, however long it has
+// waited. It clears the holds that are needed besides those already held.
+func (s *set) check(inv *Invocation, d *draft, held []limits.Hold) (granted clearance, no *refusal) {
 	approved := inv.Decision != nil && inv.Decision.Status == approvals.Approved
 	action := s.rules.actions[inv.ActionID]
 	switch {
@@ -80,6 +103,8 @@ func (s *set) check(inv *Invocation, d *draft) (granted clearance, no *refusal) 
 		return refuse("action_disabled", "its action was disabled or deleted")
 	case d.prepare(action, inv.Request) != nil || !bytes.Equal(d.digest, inv.RequestDigest):
 		return refuse("action_changed", "its action was changed, and no longer allows this request")
+	case inv.ApprovalID != nil && !approved:
+		return refuse("approval_missing", "no approval of it is on record")
 	case action.RequiresApproval && !approved:
 		return refuse("approval_required", "its action now requires approval")
 	case !s.rules.keys[inv.RequestedBy].May(auth.ActionsInvoke, s.Now):
@@ -93,6 +118,7 @@ func (s *set) check(inv *Invocation, d *draft) (granted clearance, no *refusal) 
 	if err != nil {
 		return refuse("impact_unbounded", err.Error())
 	}
+	holds = slices.DeleteFunc(holds, func(hold limits.Hold) bool { return slices.Contains(held, hold) })
 	if short := s.ledger.Shortfalls(s.rules.limits, holds); len(short) > 0 {
 		return clearance{}, &refusal{"impact_limit_exceeded", short[0].String(), map[string]any{"shortfalls": short}}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
+	"anlyond/internal/journal"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
 )
@@ -27,9 +28,13 @@ func (s *Service) Halt(ctx context.Context, caller auth.Caller, reason *string) 
 		if change.HaltedAt != nil {
 			return nil, problem.New(problem.Conflict, "This environment is already halted.", "Nothing more is needed to stop it.")
 		}
-		change.Record("environment.halted", change.ID.String(), nil)
-		return change.SetHalt(ctx, &change.Now, reason)
+		return halt(ctx, change, reason)
 	})
+}
+
+func halt(ctx context.Context, change *environments.Change, reason *string) (*environments.Environment, error) {
+	change.Record("environment.halted", change.ID.String(), journal.Data{"reason": reason})
+	return change.SetHalt(ctx, &change.Now, reason)
 }
 
 // Resume ends a halt, and releases the work that it held.

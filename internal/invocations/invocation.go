@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 const (
 	idPrefix     = "inv_"
 	effectPrefix = "eff_"
+	// The index invocations_in_doubt holds this much of the digest too.
+	tagDigestBytes = 12
 )
 
 // An Invocation is one request to act, from the asking to the grade.
@@ -52,11 +55,16 @@ type Invocation struct {
 	ResponseStatus    *int
 	ResponseBody      *string
 	ProviderReference *string
+	Delivery          adapters.Delivery
 	Lookups           int
-	DueAt             *time.Time
-	GiveUpAt          *time.Time
-	CompletedAt       *time.Time
-	UpdatedAt         time.Time
+	Recovery          Recovery
+	Lineage           Lineage
+	// Superseded says that a retry has taken over the operation key.
+	Superseded  bool
+	DueAt       *time.Time
+	GiveUpAt    *time.Time
+	CompletedAt *time.Time
+	UpdatedAt   time.Time
 }
 
 // A Decision is how an invocation's approval ended. It is stored as JSON.
@@ -68,15 +76,16 @@ type Decision struct {
 	At            time.Time `json:"at"`
 }
 
-// An Attempt is one claim on the right to write. It is stored as JSON.
-type Attempt struct {
-	// ID is random, so that a commit in doubt can tell its own attempt from another's.
-	ID         string           `json:"id"`
-	VersionID  string           `json:"version"`
-	StartedAt  time.Time        `json:"startedAt"`
-	FinishedAt *time.Time       `json:"finishedAt,omitempty"`
-	Outcome    adapters.Outcome `json:"outcome,omitempty"`
-	Error      string           `json:"error,omitempty"`
+// Recovery is what is being done about a write that is not confirmed. It is stored as JSON.
+type Recovery struct {
+	// Doubted stays set once the invocation has been unknown.
+	Doubted bool `json:"doubted,omitzero"`
+	// LookingSince is when the present run of lookups began, or nil if there is none.
+	LookingSince *time.Time `json:"lookingSince,omitempty"`
+	// Cursor is the adapter's place in a search.
+	Cursor string `json:"cursor,omitempty"`
+	// Resolution stays even if evidence has overridden it.
+	Resolution *Resolution `json:"resolution,omitempty"`
 }
 
 // EffectID is the invocation's id as the wire's effect routes spell it.
@@ -90,33 +99,41 @@ func (inv *Invocation) BindingDigest() string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// LastAttempt returns nil if there has been none.
-func (inv *Invocation) LastAttempt() *Attempt {
-	if len(inv.Attempts) == 0 {
-		return nil
-	}
-	return &inv.Attempts[len(inv.Attempts)-1]
-}
+// InDoubt reports whether the provider has yet to show if it has the write. An operator's word does not end that.
+func (inv *Invocation) InDoubt() bool { return inv.State == Unknown || inv.Reason == reasonResolved }
 
 // Verification says, in the wire's words, whose word the outcome rests on.
 func (inv *Invocation) Verification() string {
 	switch {
 	case inv.State == Unknown:
 		return "unverified"
-	case inv.State.View().Stage == "settled" && inv.ResponseStatus != nil:
+	case inv.Reason == reasonResolved:
+		return "manual"
+	case inv.State.View().Stage == "settled" && (inv.ResponseStatus != nil || inv.ProviderReference != nil):
 		return "provider"
 	default:
 		return "not_dispatched"
 	}
 }
 
-// LookupsExhausted reports whether an accepted write will stay acknowledged.
+// LookupsExhausted reports whether it is not confirmed, and will not be looked up again unasked.
 func (inv *Invocation) LookupsExhausted() bool {
-	return inv.State == Acknowledged && (inv.Reason != string(adapters.NotYet) || inv.Lookups >= maxLookups)
+	return (inv.State == Acknowledged || inv.InDoubt()) && inv.Recovery.LookingSince == nil
 }
 
 // Guidance is one sentence that tells a model what happened and what to do.
 func (inv *Invocation) Guidance() string {
+	switch {
+	case inv.Reason == reasonResolved && inv.State == Failed:
+		return "An operator found that this was not sent, which the provider has not confirmed; tell the user."
+	case inv.Reason == reasonResolved:
+		return "An operator found that this was sent, which the provider has not confirmed; do not send it again."
+	case inv.Delivery.Stopped() && inv.Reason != string(adapters.NotCarried):
+		return fmt.Sprintf("This was accepted, but %s; do not send it again, and tell the user.", stoppedClause(inv.Delivery))
+	case inv.Delivery.Troubled() && inv.State == Confirmed:
+		return fmt.Sprintf("This was sent, as the provider's own record confirms, and a recipient has %s; do not send it again, and tell the user.",
+			map[adapters.Delivery]string{"bounced": "had it bounce", "complained": "marked it as spam"}[inv.Delivery])
+	}
 	switch inv.State {
 	case AwaitingApproval:
 		return "This is waiting for a person's approval and has not been sent; do not ask for it again."
@@ -147,9 +164,14 @@ func digest(adapter string, request jsontext.Value) []byte {
 
 // call is the invocation as its adapter sends it and looks it up. The key comes
 // from the operation key and not from our random id, so if a restored database
-// lets a repeat through, the provider still knows it for one.
+// lets a repeat through, the provider still knows it for one. It changes after
+// a rejection, which the provider may remember and repeat.
 func (inv *Invocation) call() adapters.Call {
-	hash := sha256.Sum256([]byte(inv.EnvironmentID.String() + "\x00" + inv.OperationKey))
+	identity := inv.EnvironmentID.String() + "\x00" + inv.OperationKey
+	if inv.Lineage.Rejections > 0 {
+		identity += "\x00" + strconv.Itoa(inv.Lineage.Rejections)
+	}
+	hash := sha256.Sum256([]byte(identity))
 	key := "anlyon-" + hex.EncodeToString(hash[:20])
-	return adapters.Call{Input: inv.Request, Key: key, Tag: key + "-" + hex.EncodeToString(inv.RequestDigest[:12])}
+	return adapters.Call{Input: inv.Request, Key: key, Tag: key + "-" + hex.EncodeToString(inv.RequestDigest[:tagDigestBytes])}
 }

@@ -40,6 +40,7 @@ func (o orphaning) want(s *set) { s.wantInvocation(o.id) }
 func (o orphaning) apply(s *set) (result, error) {
 	if inv := s.rows.byID.Get(o.id); inv != nil && inv.State == Sending && inv.LastAttempt().ID == o.attemptID {
 		s.conclude(inv, move{to: Unknown, reason: "process_lost", explanation: "the server that was sending it stopped before it stored an answer"}, nil)
+		s.lookAfresh(inv)
 	}
 	return result{}, nil
 }

@@ -2,7 +2,7 @@ package invocations
 
 import (
 	"context"
-	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -14,12 +14,16 @@ import (
 	"anlyond/internal/tally"
 )
 
-// Get returns one invocation.
-func (s *Service) Get(ctx context.Context, caller auth.Caller, id string) (*Invocation, error) {
+// Get returns one invocation, after waiting up to wait for it to have a grade.
+func (s *Service) Get(ctx context.Context, caller auth.Caller, id string, wait time.Duration) (*Invocation, error) {
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, err
 	}
-	return find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
+	inv, err := find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.await(ctx, inv, wait, func(inv *Invocation) bool { return inv.State.Graded() }), nil
 }
 
 func find(ctx context.Context, q db.Querier, columns string, environment uuid.UUID, id string) (*Invocation, error) {
@@ -36,14 +40,22 @@ type Effect struct {
 }
 
 // Effect returns the invocation with this effect id, whole.
-func (s *Service) Effect(ctx context.Context, caller auth.Caller, effectID string) (effect Effect, err error) {
+func (s *Service) Effect(ctx context.Context, caller auth.Caller, effectID string) (Effect, error) {
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return Effect{}, err
 	}
-	environment := caller.EnvironmentID
+	return s.effect(ctx, caller.EnvironmentID, effectID)
+}
+
+// EffectOf returns the whole of an invocation that its caller has just changed.
+func (s *Service) EffectOf(ctx context.Context, receipt Receipt) (Effect, error) {
+	return s.effect(ctx, receipt.EnvironmentID, receipt.ID)
+}
+
+func (s *Service) effect(ctx context.Context, environment uuid.UUID, effectID string) (effect Effect, err error) {
 	effect.Invocation, err = db.Find[Invocation](ctx, s.Pool, "effect", effectID,
 		`SELECT `+wholeColumns+` FROM invocations WHERE environment_id = $1 AND id = $2`,
-		environment, idPrefix+strings.TrimPrefix(effectID, effectPrefix))
+		environment, invocationID(effectID))
 	if err != nil {
 		return Effect{}, err
 	}

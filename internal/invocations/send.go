@@ -27,7 +27,10 @@ type send struct {
 	holds                   []limits.Hold
 	operation               adapters.Operation
 	call                    adapters.Call
+	secretName              string
 	claimedAt               time.Time
+	// mayReadBack says that the pace has room for a prompt read-back too.
+	mayReadBack bool
 }
 
 // perform commits a caller's step, makes any send that it claims, and waits a
@@ -40,6 +43,9 @@ func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error)
 	defer cancel()
 	done, settled, err := s.begin(l, st)
 	if settled == nil {
+		if _, intervening := st.(*intervention); err == nil && !intervening && !done.repeat {
+			done.invocation = s.awaitGrade(patience, done.invocation)
+		}
 		return done, err
 	}
 	select {
@@ -80,32 +86,38 @@ func (s *Service) begin(l *lane, st step) (result, <-chan *Invocation, error) {
 	return first, settled, err
 }
 
-// callProvider makes the write and, if the provider accepts it, one prompt read-back.
+// callProvider makes the write and, if the provider accepts it, one prompt read-back if there is room.
 func (r *settlement) callProvider(ctx context.Context) {
 	writing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	r.answer, r.answeredAt = r.operation.Send(writing, r.call), time.Now()
-	if r.answer.Outcome != adapters.Accepted {
+	if r.answer.Outcome != adapters.Accepted || !r.mayReadBack || r.answer.Rate().Spent() {
 		return
 	}
 	reading, cancel := context.WithTimeout(ctx, promptReadBackTimeout)
 	defer cancel()
-	r.finding = r.operation.ReadBack(reading, r.call, r.answer.Reference)
+	r.finding = new(r.operation.ReadBack(reading, r.call, r.answer.Reference))
 }
 
-// awaitGrade follows an invocation that the provider put off, until ctx ends.
-// It returns the latest that it saw, since an error now would hide that the
-// invocation exists.
+// awaitGrade follows an invocation that is waiting for its provider, until ctx ends.
 func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
-	if inv.State.Graded() {
+	return s.await(ctx, inv, callerPatience, func(inv *Invocation) bool {
+		return inv.State.Graded() || inv.State == AwaitingApproval || inv.Reason == reasonHalted
+	})
+}
+
+// await follows an invocation until it is ready or patience runs out. It
+// returns the latest that it saw, since an error now would hide that the invocation exists.
+func (s *Service) await(ctx context.Context, inv *Invocation, patience time.Duration, ready func(*Invocation) bool) *Invocation {
+	if patience == 0 || ready(inv) {
 		return inv
 	}
-	_ = s.Follower.Await(ctx, inv.EnvironmentID, inv.ID, callerPatience, func() (bool, error) {
+	_ = s.Follower.Await(ctx, inv.EnvironmentID, inv.ID, patience, func() (bool, error) {
 		latest, err := find(ctx, s.Pool, lightColumns, inv.EnvironmentID, inv.ID)
 		if err == nil {
 			inv = latest
 		}
-		return inv.State.Graded() || inv.Reason == reasonHalted, err
+		return ready(inv), err
 	})
 	return inv
 }

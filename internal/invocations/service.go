@@ -9,7 +9,8 @@
 //
 // A send is two steps. The first checks the rules, takes capacity and marks
 // the invocation sending; the call then runs with no transaction open; the
-// second stores what came of it. A crash in between leaves it unknown.
+// second stores what came of it. A crash in between leaves it unknown, and
+// from there only a lookup, a webhook or an operator moves it on.
 package invocations
 
 import (

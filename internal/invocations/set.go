@@ -3,6 +3,7 @@ package invocations
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"anlyond/internal/idempotency"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
+	"anlyond/internal/pace"
 	"anlyond/internal/receipts"
 )
 
@@ -35,6 +37,8 @@ type result struct {
 	repeat     bool
 	// send is the right to make one call, once the commit is known to have happened.
 	send *send
+	// look is room for one read.
+	look *look
 }
 
 // A set is one transaction's view of an environment.
@@ -49,6 +53,7 @@ type set struct {
 	keys      idempotency.Records
 	approvals approvals.Desk
 	ledger    limits.Ledger
+	paces     pace.Book
 	evidence  []receipts.Evidence
 	entries   []journal.Entry
 	entered   []State
@@ -59,6 +64,7 @@ func (s *set) fetch() {
 	s.keys.Fetch(s.tx, s.ID)
 	s.approvals.Fetch(s.tx, s.ID)
 	s.ledger.Fetch(s.tx, s.ID)
+	s.paces.Fetch(s.tx, s.ID)
 }
 
 func (s *set) save() {
@@ -66,6 +72,7 @@ func (s *set) save() {
 	s.keys.Save(s.tx, s.ID)
 	s.approvals.Save(s.tx, s.ID)
 	s.ledger.Save(s.tx, s.ID)
+	s.paces.Save(s.tx, s.ID)
 	receipts.Append(s.tx, s.ID, s.Now, s.evidence)
 	journal.Append(s.tx, s.ID, s.Now, s.entries...)
 }
@@ -85,19 +92,19 @@ type move struct {
 	reason, explanation string
 	// by is who caused it; the system if empty.
 	by journal.Actor
-	// dueAt is when background work should next look at the invocation, if ever.
-	dueAt *time.Time
 }
 
-// move is the only way that a state changes, so capacity and the journal always follow it.
+// move is the only way that a state changes, so capacity and the journal
+// always follow it. It ends any timer.
 func (s *set) move(inv *Invocation, m move) {
 	from := inv.State
-	if !slices.Contains(successors[from], m.to) {
+	if !slices.Contains(successors[from], m.to) || corrects(from, m.to) && !inv.InDoubt() {
 		panic(fmt.Sprintf("invocation %s cannot go from %q to %q", inv.ID, from, m.to))
 	}
-	s.rows.touch(inv)
+	s.touch(inv)
 	s.ledger.Move(inv.Holds, from.Standing(), m.to.Standing())
-	inv.State, inv.Reason, inv.Explanation, inv.DueAt, inv.UpdatedAt = m.to, m.reason, m.explanation, m.dueAt, s.Now
+	inv.State, inv.Reason, inv.Explanation, inv.DueAt = m.to, m.reason, m.explanation, nil
+	inv.Recovery.Doubted = inv.Recovery.Doubted || m.to == Unknown
 	if inv.ReplicaID = nil; m.to == Sending {
 		inv.ReplicaID = &s.replica
 	}
@@ -105,19 +112,49 @@ func (s *set) move(inv *Invocation, m move) {
 		inv.CompletedAt = &s.Now
 	}
 
-	data := journal.Data{"actionId": inv.ActionID, "digest": inv.BindingDigest(), "grade": m.to.View().Grade}
-	if m.reason != "" {
-		data["reason"] = m.reason
+	var data journal.Data
+	if corrects(from, m.to) {
+		data = journal.Data{"previousGrade": from.View().Grade}
 	}
-	s.record(journal.Entry{Type: entryType(from, m.to), Actor: cmp.Or(m.by, journal.System), Subject: inv.ID, Data: data})
+	s.note(inv, entryType(from, m.to), cmp.Or(m.by, journal.System), data)
 	if from != m.to {
 		s.entered = append(s.entered, m.to)
 	}
 }
 
+// touch has the row saved.
+func (s *set) touch(inv *Invocation) {
+	s.rows.touch(inv)
+	inv.UpdatedAt = s.Now
+}
+
+// schedule sets when background work should next look at the invocation.
+func (s *set) schedule(inv *Invocation, at time.Time) {
+	s.touch(inv)
+	inv.DueAt = &at
+}
+
+// note journals a change to an invocation, with how it now stands.
+func (s *set) note(inv *Invocation, entryType string, by journal.Actor, more journal.Data) {
+	s.touch(inv)
+	data := journal.Data{"actionId": inv.ActionID, "digest": inv.BindingDigest(), "grade": inv.State.View().Grade}
+	if inv.Reason != "" {
+		data["reason"] = inv.Reason
+	}
+	if inv.Delivery != "" {
+		data["delivery"] = inv.Delivery
+	}
+	if inv.State.Graded() {
+		data["verification"] = inv.Verification()
+	}
+	maps.Copy(data, more)
+	s.record(journal.Entry{Type: entryType, Actor: by, Subject: inv.ID, Data: data})
+}
+
 func (s *set) record(entry journal.Entry) { s.entries = append(s.entries, entry) }
 
 func (s *set) observe(inv *Invocation, evidence receipts.Evidence) {
+	evidence.Actor = cmp.Or(evidence.Actor, journal.System)
 	evidence.InvocationID, evidence.ObservedAt = inv.ID, cmp.Or(evidence.ObservedAt, s.Now)
 	s.evidence = append(s.evidence, evidence)
 }
@@ -125,5 +162,5 @@ func (s *set) observe(inv *Invocation, evidence receipts.Evidence) {
 // conclude is a move that anlyond makes on its own evidence, with no word from the provider.
 func (s *set) conclude(inv *Invocation, m move, details map[string]any) {
 	s.move(inv, m)
-	s.observe(inv, receipts.Evidence{Source: receipts.System, ImpliedOutcome: m.to.View().Outcome, Summary: m.explanation, Details: details})
+	s.observe(inv, receipts.Evidence{Source: receipts.System, Actor: m.by, ImpliedOutcome: m.to.View().Outcome, Summary: m.explanation, Details: details})
 }

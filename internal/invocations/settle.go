@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"anlyond/internal/adapters"
+	"anlyond/internal/journal"
+	"anlyond/internal/pace"
 	"anlyond/internal/receipts"
 	"anlyond/internal/text"
 )
@@ -15,8 +17,9 @@ const (
 	// How long a send waits for a provider that will not take it, not counting a halt.
 	maxProviderWait = time.Hour
 	maxRetryPause   = time.Minute
-	// With pauses that double from a second, the last comes after about an hour.
-	maxLookups = 13
+
+	reasonUnavailable = "provider_unavailable"
+	reasonRejected    = "provider_rejected"
 )
 
 // A settlement stores what came of a send. Repeating it changes nothing.
@@ -24,53 +27,76 @@ type settlement struct {
 	*send
 	answer     adapters.Answer
 	answeredAt time.Time
-	finding    adapters.Finding
+	// finding is that of the prompt read-back, or nil if there was none.
+	finding *adapters.Finding
 }
 
 func (r *settlement) want(s *set) {
 	s.wantInvocation(r.invocationID)
 	s.ledger.Want(r.holds)
+	if r.answer.Rate().PerSecond > 0 {
+		s.paces.Want(r.secretName)
+	}
 }
 
 func (r *settlement) apply(s *set) (result, error) {
 	inv := s.rows.byID.Get(r.invocationID)
-	if inv == nil || !slices.ContainsFunc(inv.Attempts, func(a Attempt) bool { return a.ID == r.attemptID }) {
+	attempt := inv.attempt(r.attemptID)
+	if attempt == nil {
 		return result{}, nil // its claim was in doubt, and did not happen
 	}
-	attempt := inv.LastAttempt()
-	if attempt.ID != r.attemptID || attempt.FinishedAt != nil {
+	if attempt.FinishedAt != nil {
 		return result{invocation: inv}, nil
 	}
 	attempt.FinishedAt, attempt.Outcome = &s.Now, r.answer.Outcome
 	if r.answer.Outcome != adapters.Accepted {
 		attempt.Error = r.answer.Explanation
 	}
-	s.noteAnswer(inv, r)
+	pace := s.paces.Learn(r.secretName, s.Now, r.answer.Rate())
+	s.observeAnswer(inv, r)
 
 	switch outcome, why := r.answer.Outcome, r.answer.Explanation; {
+	case inv.ProviderReference != nil: // a search, a webhook or a replay got there first
+		s.note(inv, entryUpdated, journal.System, nil)
 	case outcome == adapters.Accepted:
-		s.applyFinding(inv, r.finding)
-	case outcome == adapters.Rejected:
-		s.move(inv, move{to: Failed, reason: "provider_rejected", explanation: why})
-	case outcome == adapters.NotNow && inv.State == Sending:
-		s.requeue(inv, r.answer)
-	case outcome == adapters.NotNow:
-		// It was reported as unknown meanwhile, and a person may have acted on that.
-		s.move(inv, move{to: Failed, reason: reasonUnavailable, explanation: why})
-	default:
+		r.settleAccepted(s, inv)
+	case inv.State == Sending && outcome == adapters.NotNow:
+		s.requeue(inv, r.answer, pace)
+	case inv.State == Sending && outcome == adapters.InDoubt:
 		s.move(inv, move{to: Unknown, reason: "no_usable_answer", explanation: why})
+		s.lookAfresh(inv)
+	case slices.ContainsFunc(inv.Attempts, Attempt.mayHaveWritten):
+		// A refusal speaks for its own attempt only.
+		s.note(inv, entryUpdated, journal.System, nil)
+		s.lookAfresh(inv)
+	case outcome == adapters.Rejected:
+		s.move(inv, move{to: Failed, reason: reasonRejected, explanation: why})
+		s.stopLooking(inv)
+	default:
+		// It was reported as unknown meanwhile, and a person may have acted on that, so it is not tried again.
+		s.move(inv, move{to: Failed, reason: reasonUnavailable, explanation: why})
+		s.stopLooking(inv)
 	}
 	return result{invocation: inv}, nil
 }
 
-const reasonUnavailable = "provider_unavailable"
+func (r *settlement) settleAccepted(s *set, inv *Invocation) {
+	s.stopLooking(inv)
+	if r.finding == nil {
+		s.accept(inv, r.answer.Reference, adapters.NotReadBack("sends go first while the provider's rate is used up"))
+		s.keepLooking(inv, 0)
+		return
+	}
+	inv.ProviderReference = &r.answer.Reference
+	s.applyFinding(inv, *r.finding)
+}
 
 // WireOutcomes is each outcome of an attempt in the wire's words.
 var WireOutcomes = map[adapters.Outcome]string{
 	adapters.Accepted: "succeeded", adapters.Rejected: "failed", adapters.NotNow: "not_dispatched", adapters.InDoubt: "unknown",
 }
 
-func (s *set) noteAnswer(inv *Invocation, r *settlement) {
+func (s *set) observeAnswer(inv *Invocation, r *settlement) {
 	evidence := receipts.Evidence{
 		Source: receipts.System, ImpliedOutcome: WireOutcomes[r.answer.Outcome], ProviderID: r.answer.Reference,
 		Summary: r.answer.Explanation, ObservedAt: r.answeredAt,
@@ -80,43 +106,27 @@ func (s *set) noteAnswer(inv *Invocation, r *settlement) {
 		inv.ResponseStatus, inv.ResponseBody = &response.Status, new(text.Clip(response.Body, maxResponseBytes))
 		evidence.Source, evidence.Details = receipts.ProviderResponse, map[string]any{"status": response.Status}
 	}
-	if r.answer.Outcome == adapters.Accepted {
-		inv.ProviderReference = &r.answer.Reference
-	}
 	s.observe(inv, evidence)
 }
 
 // requeue waits as long as the provider asks, and longer with each refusal.
-// The jitter keeps a burst from coming back as a burst.
-func (s *set) requeue(inv *Invocation, answer adapters.Answer) {
+// Where no pace spaces the tries, jitter keeps a burst from coming back as a burst.
+func (s *set) requeue(inv *Invocation, answer adapters.Answer, pace *pace.Pace) {
 	if inv.GiveUpAt == nil {
 		inv.GiveUpAt = new(s.Now.Add(maxProviderWait))
 	}
-	pause := rand.N(min(time.Second<<min(len(inv.Attempts)-1, 6), maxRetryPause))
-	if answer.Response != nil {
-		pause += answer.Response.RetryAfter
+	backOff := min(time.Second<<min(len(inv.Attempts)-1, 6), maxRetryPause)
+	wait := answer.Rate().RetryAfter
+	var dueAt time.Time
+	if pace == nil {
+		dueAt = s.Now.Add(wait + rand.N(backOff))
+	} else {
+		// Its own long wait must not push back the turns of the others.
+		dueAt = pace.BookSend(s.Now.Add(min(wait, time.Second)))
+		if own := s.Now.Add(max(wait, backOff/8)); own.After(dueAt) {
+			dueAt = own
+		}
 	}
-	dueAt := s.Now.Add(min(pause, inv.GiveUpAt.Sub(s.Now)))
-	s.move(inv, move{to: Queued, reason: reasonUnavailable, explanation: answer.Explanation, dueAt: &dueAt})
-}
-
-// applyFinding grades a write that the provider accepted.
-func (s *set) applyFinding(inv *Invocation, finding adapters.Finding) {
-	inv.Lookups++
-	evidence := receipts.Evidence{
-		Source: receipts.ProviderLookup, ProviderID: *inv.ProviderReference,
-		Summary: finding.Explanation, Details: map[string]any{"verdict": finding.Verdict},
-	}
-	if finding.Status != "" {
-		evidence.Details["providerStatus"] = finding.Status
-	}
-	next := move{to: Acknowledged, reason: string(finding.Verdict), explanation: finding.Explanation}
-	switch {
-	case finding.Verdict == adapters.Agrees:
-		next, evidence.ImpliedOutcome = move{to: Confirmed}, Confirmed.View().Outcome
-	case finding.Verdict == adapters.NotYet && inv.Lookups < maxLookups:
-		next.dueAt = new(s.Now.Add(time.Second << (inv.Lookups - 1)))
-	}
-	s.observe(inv, evidence)
-	s.move(inv, next)
+	s.move(inv, move{to: Queued, reason: reasonUnavailable, explanation: answer.Explanation})
+	s.schedule(inv, s.Now.Add(min(dueAt.Sub(s.Now), inv.GiveUpAt.Sub(s.Now))))
 }

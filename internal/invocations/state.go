@@ -25,13 +25,15 @@ const (
 )
 
 // successors is the state machine. No path leads from a send that may have
-// happened back to sending.
+// happened back to sending. Only an operator's resolution is ever corrected,
+// which is what the edges between Acknowledged and Failed are for.
 var successors = map[State][]State{
-	unborn:           {AwaitingApproval, Sending, Refused},
-	AwaitingApproval: {AwaitingApproval, Sending, Queued, Refused, Denied, Expired},
-	Queued:           {Sending, Queued, Refused, Failed},
+	unborn:           {AwaitingApproval, Sending, Queued, Refused},
+	AwaitingApproval: {Sending, Queued, Refused, Denied, Expired, Unknown},
+	Queued:           {Sending, Queued, Refused, Failed, Unknown},
 	Sending:          {Confirmed, Acknowledged, Queued, Failed, Unknown},
-	Acknowledged:     {Confirmed, Acknowledged},
+	Acknowledged:     {Confirmed, Acknowledged, Failed},
+	Failed:           {Confirmed, Acknowledged, Failed},
 	Unknown:          {Confirmed, Acknowledged, Failed, Unknown},
 }
 
@@ -75,12 +77,20 @@ func (s State) Standing() limits.Standing {
 	}
 }
 
+const entryUpdated = "invocation.updated"
+
+func corrects(from, to State) bool {
+	return from != to && (from == Failed || from == Acknowledged && to == Failed)
+}
+
 // entryType names a transition in the journal. An invocation raises exactly one
 // action.succeeded or action.failed, after action.unknown if it was in doubt.
 func entryType(from, to State) string {
 	switch {
 	case from == to:
-		return "invocation.updated"
+		return entryUpdated
+	case corrects(from, to):
+		return "action.corrected"
 	case from == Acknowledged:
 		return "action.confirmed"
 	case to == Acknowledged || to == Confirmed:

@@ -13,18 +13,18 @@ const (
 		request_digest, salt, target, impact, approval_id, created_at, ` + progressColumns
 	wholeColumns    = lightColumns + `, request, context`
 	progressColumns = `state, reason, explanation, decision, attempts, holds, replica_id, response_status, response_body,
-		provider_reference, lookups, due_at, give_up_at, completed_at, updated_at`
+		provider_reference, lookups, due_at, give_up_at, completed_at, updated_at, delivery, recovery, lineage, superseded`
 
 	// A step needs the request only if it may still send it.
-	stepColumns = lightColumns + `, CASE WHEN state IN ('awaiting_approval', 'queued') THEN request END AS request`
+	stepColumns = lightColumns + `, CASE WHEN state IN ('awaiting_approval', 'queued', 'unknown') THEN request END AS request`
 )
 
 // list counts invocations by their action.
-var list = tally.List{Table: "invocations", InCell: "action_id = cell.owner AND state = cell.state"}
+var list = tally.List{Table: "invocations", Key: "id", InCell: "action_id = cell.owner AND state = cell.state"}
 
 var (
 	selectByID           = db.ByKeys("invocations", stepColumns, "id")
-	selectByOperationKey = db.ByKeys("invocations", stepColumns, "operation_key")
+	selectByOperationKey = db.ByKeys("(SELECT * FROM invocations WHERE NOT superseded) AS holders", stepColumns, "operation_key")
 )
 
 // rows is the invocations that one set reads and writes.
@@ -45,7 +45,9 @@ func (r *rows) fetch(tx *db.Tx, environment uuid.UUID) {
 }
 
 func (r *rows) put(inv *Invocation) {
-	r.byOperationKey.Put(inv.OperationKey, r.byID.Put(inv.ID, inv))
+	if inv = r.byID.Put(inv.ID, inv); !inv.Superseded {
+		r.byOperationKey.Put(inv.OperationKey, inv)
+	}
 }
 
 // touch marks a row as changed. It must come before the row's state changes.
@@ -63,6 +65,7 @@ func (r *rows) touch(inv *Invocation) {
 // save is one upsert, and not an insert and an update, because an upsert always
 // finds its row by the primary key, whatever the planner believes of the table.
 // A row that is not in the state we read gets a NULL one, which aborts the transaction.
+// Rows go in the order first touched, so an operation key is given up before a retry takes it.
 func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 	var changes tally.Changes
 	for _, inv := range r.changed {
@@ -77,12 +80,14 @@ func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 			unnest($15::json[]), unnest($16::text[]), unnest($17::timestamptz[]),
 			unnest($18::text[]), unnest($19::text[]), unnest($20::text[]), unnest($21::json[]), unnest($22::json[]), unnest($23::json[]),
 			unnest($24::uuid[]), unnest($25::int[]), unnest($26::text[]), unnest($27::text[]), unnest($28::int[]),
-			unnest($29::timestamptz[]), unnest($30::timestamptz[]), unnest($31::timestamptz[]), unnest($32::timestamptz[])
+			unnest($29::timestamptz[]), unnest($30::timestamptz[]), unnest($31::timestamptz[]), unnest($32::timestamptz[]),
+			unnest($33::text[]), unnest($34::json[]), unnest($35::json[]), unnest($36::boolean[])
 		ON CONFLICT (environment_id, id) DO UPDATE SET (`+progressColumns+`) = (
 			CASE WHEN i.state = ($2::text[])[array_position($3, i.id)] THEN excluded.state END,
 			excluded.reason, excluded.explanation, excluded.decision, excluded.attempts, excluded.holds, excluded.replica_id,
 			excluded.response_status, excluded.response_body, excluded.provider_reference, excluded.lookups,
-			excluded.due_at, excluded.give_up_at, excluded.completed_at, excluded.updated_at)`,
+			excluded.due_at, excluded.give_up_at, excluded.completed_at, excluded.updated_at,
+			excluded.delivery, excluded.recovery, excluded.lineage, excluded.superseded)`,
 		environment, r.changed, func(inv *Invocation) []any {
 			request := inv.Request
 			if r.stored[inv] != unborn {
@@ -93,6 +98,7 @@ func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 				inv.RequestedBy, request, inv.Context, inv.RequestDigest, inv.Salt, inv.Target, inv.Impact, inv.ApprovalID, inv.CreatedAt,
 				inv.State, inv.Reason, inv.Explanation, inv.Decision, inv.Attempts, inv.Holds, inv.ReplicaID,
 				inv.ResponseStatus, inv.ResponseBody, inv.ProviderReference, inv.Lookups, inv.DueAt, inv.GiveUpAt, inv.CompletedAt, inv.UpdatedAt,
+				inv.Delivery, inv.Recovery, inv.Lineage, inv.Superseded,
 			}
 		})
 }

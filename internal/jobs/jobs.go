@@ -21,9 +21,10 @@ import (
 
 // The queues are separate so that slow work of one kind never holds up another.
 const (
-	Sends   = "sends"
-	Lookups = "lookups"
-	Timers  = river.QueueDefault
+	Sends    = "sends"
+	Lookups  = "lookups"
+	Webhooks = "webhooks"
+	Timers   = river.QueueDefault
 )
 
 // A Client inserts and runs jobs.
@@ -35,10 +36,12 @@ func NewClient(pool *pgxpool.Pool, replica uuid.UUID, workers *river.Workers, lo
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) error {
 		return idempotency.Purge(ctx, pool)
 	}))
+	// Room for many owners that hang, each in all of its seats.
+	wide := river.QueueConfig{MaxWorkers: 2000}
 	return river.NewClient(riverpgxv5.New(pool), &river.Config{
 		ID:      replica.String(), // Rescue finds a dead replica's jobs by it
 		Workers: workers,
-		Queues:  map[string]river.QueueConfig{Sends: {MaxWorkers: 100}, Lookups: {MaxWorkers: 50}, Timers: {MaxWorkers: 50}},
+		Queues:  map[string]river.QueueConfig{Sends: wide, Lookups: wide, Webhooks: wide, Timers: {MaxWorkers: seatsPerOwner}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
 			func() (river.JobArgs, *river.InsertOpts) { return purge{}, &river.InsertOpts{MaxAttempts: 1} },
 			&river.PeriodicJobOpts{RunOnStart: true})},

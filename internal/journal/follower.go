@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -12,6 +13,12 @@ import (
 )
 
 const followInterval = 50 * time.Millisecond
+
+// AnySubject awaits every entry.
+const AnySubject = ""
+
+// ErrStopped says that the follower has stopped, and waiting is over.
+var ErrStopped = errors.New("the server is stopping")
 
 // A Follower wakes callers when an entry about their subject is committed, on
 // any replica. It asks the database once for all of them, so a waiting caller
@@ -89,6 +96,16 @@ func (f *Follower) subscribe(environment uuid.UUID, subject string, head int64) 
 	}
 }
 
+// Stopped reports whether Run has ended.
+func (f *Follower) Stopped() bool {
+	select {
+	case <-f.stopped:
+		return true
+	default:
+		return false
+	}
+}
+
 // Run follows the journal until ctx ends, and then lets every caller go.
 func (f *Follower) Run(ctx context.Context) {
 	defer close(f.stopped)
@@ -136,11 +153,16 @@ func (f *Follower) catchUp(ctx context.Context) {
 			continue
 		}
 		w.position = max(w.position, entry.Position)
-		for woken := range w.waiters[entry.Subject] {
-			select {
-			case woken <- struct{}{}:
-			default:
-			}
+		w.wake(entry.Subject)
+		w.wake(AnySubject)
+	}
+}
+
+func (w *watch) wake(subject string) {
+	for woken := range w.waiters[subject] {
+		select {
+		case woken <- struct{}{}:
+		default:
 		}
 	}
 }

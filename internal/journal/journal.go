@@ -9,11 +9,13 @@ package journal
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"anlyond/internal/db"
+	"anlyond/internal/tally"
 )
 
 // An Actor is who made a change.
@@ -41,8 +43,18 @@ type Entry struct {
 	Data     Data   `json:"data"`
 }
 
+// List counts entries by their type, but for an invocation's many small steps.
+var List = tally.List{Table: "journal", Key: "position", InCell: `environment_id = $1 AND type = cell.state AND type NOT LIKE 'invocation.%'`}
+
 // Append queues entries on tx, which must hold the environment's lock.
 func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
+	var counted tally.Changes
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Type, "invocation.") {
+			counted.Move("", "", entry.Type)
+		}
+	}
+	List.Save(tx, environment, counted)
 	db.QueueRows(tx, `
 		INSERT INTO journal (environment_id, position, at, type, actor_type, actor_id, subject, data)
 		SELECT $1, (SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1) + n,

@@ -18,6 +18,10 @@ type Account struct {
 	Subject   string `json:"subject,omitempty"`
 }
 
+// whole is the account that remembers the period's warning, so that a limit
+// with Per warns once and not once for each subject.
+func (a Account) whole() Account { return Account{LimitID: a.LimitID, PeriodKey: a.PeriodKey} }
+
 // A Hold is the capacity that one send takes from one account. It is stored as JSON.
 type Hold struct {
 	Account

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"anlyond/internal/db"
+	"anlyond/internal/journal"
 )
 
 // A Standing is how a send's holds count.
@@ -25,11 +26,14 @@ const (
 type Counter struct {
 	Account
 	Consumed, InFlight, InDoubt int64
+	Warned                      bool
 }
+
+func (c *Counter) used() int64 { return c.Consumed + c.InFlight + c.InDoubt }
 
 // Available is what is left of amount.
 func (c *Counter) Available(amount int64) int64 {
-	return max(0, amount-c.Consumed-c.InFlight-c.InDoubt)
+	return max(0, amount-c.used())
 }
 
 func (c *Counter) add(standing Standing, amount int64) {
@@ -55,6 +59,7 @@ type Ledger struct {
 func (l *Ledger) Want(holds []Hold) {
 	for _, hold := range holds {
 		l.counters.Want(hold.Account)
+		l.counters.Want(hold.whole())
 	}
 }
 
@@ -71,7 +76,7 @@ func (l *Ledger) Fetch(tx *db.Tx, environment uuid.UUID) {
 	// LIMIT keeps this one index probe for each account, and not a join over all counters.
 	db.QueueRead(tx, func(c *Counter) { l.counters.Put(c.Account, c) }, `
 		SELECT c.* FROM unnest($2::text[], $3::text[], $4::text[]) AS account (limit_id, period, subject), LATERAL (
-			SELECT limit_id, period AS period_key, subject, consumed, in_flight, in_doubt FROM limit_counters
+			SELECT limit_id, period AS period_key, subject, consumed, in_flight, in_doubt, warned FROM limit_counters
 			WHERE environment_id = $1 AND limit_id = account.limit_id AND period = account.period AND subject = account.subject
 			LIMIT 1) AS c`, environment, limitIDs, periodKeys, subjects)
 }
@@ -128,14 +133,30 @@ func (l *Ledger) Move(holds []Hold, from, to Standing) {
 	}
 }
 
+// Warnings returns an entry for each limit that holds, just taken, have
+// brought to 80% for the first time in its period.
+func (l *Ledger) Warnings(active *Active, holds []Hold) (entries []journal.Entry) {
+	for _, hold := range holds {
+		limit, used, whole := active.byID[hold.LimitID], l.counter(hold.Account).used(), l.counter(hold.whole())
+		if whole.Warned || used*5 < limit.Amount*4 {
+			continue
+		}
+		whole.Warned, l.changed[whole] = true, true
+		entries = append(entries, journal.Entry{Type: "limit.near", Actor: journal.System, Subject: limit.ID, Data: journal.Data{
+			"name": limit.Name, "dimension": limit.Dimension, "period": hold.PeriodKey, "per": limit.Per, "limit": limit.Amount, "used": used,
+		}})
+	}
+	return entries
+}
+
 // Save queues the changed counters.
 func (l *Ledger) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
-		INSERT INTO limit_counters (environment_id, limit_id, period, subject, consumed, in_flight, in_doubt)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[], $7::bigint[])
+		INSERT INTO limit_counters (environment_id, limit_id, period, subject, consumed, in_flight, in_doubt, warned)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[], $7::bigint[], $8::boolean[])
 		ON CONFLICT (environment_id, limit_id, period, subject) DO UPDATE
-		SET consumed = excluded.consumed, in_flight = excluded.in_flight, in_doubt = excluded.in_doubt`,
+		SET consumed = excluded.consumed, in_flight = excluded.in_flight, in_doubt = excluded.in_doubt, warned = excluded.warned`,
 		environment, slices.Collect(maps.Keys(l.changed)), func(c *Counter) []any {
-			return []any{c.LimitID, c.PeriodKey, c.Subject, c.Consumed, c.InFlight, c.InDoubt}
+			return []any{c.LimitID, c.PeriodKey, c.Subject, c.Consumed, c.InFlight, c.InDoubt, c.Warned}
 		})
 }

@@ -23,6 +23,8 @@ const (
 	Halted              Code = "ENVIRONMENT_HALTED"
 	OperationKeyReuse   Code = "OPERATION_KEY_REUSE"
 	IdempotencyKeyReuse Code = "idempotency_key_reuse"
+	ReplayRefused       Code = "REPLAY_REFUSED"
+	ReservedTopic       Code = "RESERVED_TOPIC"
 	TooLarge            Code = "PAYLOAD_TOO_LARGE"
 	TooMany             Code = "RATE_LIMIT_EXCEEDED"
 	Unavailable         Code = "SERVICE_UNAVAILABLE"

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"anlyond/internal/db"
+	"anlyond/internal/journal"
 )
 
 // A Grade says how much is known of an invocation's effect, and never more
@@ -33,6 +34,9 @@ const (
 	System           Source = "system"
 	ProviderResponse Source = "provider_response"
 	ProviderLookup   Source = "provider_lookup"
+	ProviderWebhook  Source = "provider_webhook"
+	OperatorNote     Source = "operator_note"
+	ManualResolution Source = "manual_resolution"
 )
 
 // Evidence is one observation about an invocation.
@@ -40,6 +44,7 @@ type Evidence struct {
 	ID           uuid.UUID
 	InvocationID string
 	Source       Source
+	journal.Actor
 	// ImpliedOutcome is the wire's outcome that this alone points to, if any.
 	ImpliedOutcome string
 	// ProviderID is the provider's id for the effect, if this names one.
@@ -53,20 +58,25 @@ type Evidence struct {
 // Append queues evidence on tx, in order.
 func Append(tx *db.Tx, environment uuid.UUID, now time.Time, evidence []Evidence) {
 	db.QueueRows(tx, `
-		INSERT INTO evidence (environment_id, invocation_id, id, source, implied_outcome, provider_id, summary, details, observed_at, recorded_at)
-		SELECT $1, * FROM unnest($2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::json[], $9::timestamptz[], $10::timestamptz[])`,
+		INSERT INTO evidence (environment_id, invocation_id, id, source, implied_outcome, provider_id, summary, details,
+		                      observed_at, recorded_at, actor_type, actor_id)
+		SELECT $1, * FROM unnest($2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::json[],
+		                         $9::timestamptz[], $10::timestamptz[], $11::text[], $12::text[])`,
 		environment, evidence, func(e Evidence) []any {
 			if e.Details == nil {
 				e.Details = map[string]any{}
 			}
 			// Version 7 ids rise within a process, which orders the evidence of one commit.
-			return []any{e.InvocationID, uuid.Must(uuid.NewV7()), e.Source, e.ImpliedOutcome, e.ProviderID, e.Summary, e.Details, e.ObservedAt, now}
+			return []any{
+				e.InvocationID, uuid.Must(uuid.NewV7()), e.Source, e.ImpliedOutcome, e.ProviderID, e.Summary, e.Details,
+				e.ObservedAt, now, e.Type, e.Actor.ID,
+			}
 		})
 }
 
 // Of returns an invocation's evidence, oldest first.
 func Of(ctx context.Context, q db.Querier, environment uuid.UUID, invocationID string) ([]Evidence, error) {
 	return db.All[Evidence](ctx, q, `
-		SELECT id, invocation_id, source, implied_outcome, provider_id, summary, details, observed_at, recorded_at FROM evidence
+		SELECT id, invocation_id, source, implied_outcome, provider_id, summary, details, observed_at, recorded_at, actor_type, actor_id FROM evidence
 		WHERE environment_id = $1 AND invocation_id = $2 ORDER BY recorded_at, id`, environment, invocationID)
 }

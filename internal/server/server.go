@@ -29,12 +29,14 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/console"
 	"anlyond/internal/egress"
+	"anlyond/internal/events"
 	"anlyond/internal/invocations"
 	"anlyond/internal/jobs"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
 	"anlyond/internal/replicas"
 	"anlyond/internal/vault"
+	"anlyond/internal/webhooks"
 )
 
 // A send takes at most 17 s, and Kubernetes allows 30 by default.
@@ -77,9 +79,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 
 	client := egress.New(config.ConnectTo, config.EgressAllow, s.metrics)
-	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: adapters.Registry{
-		resend.Type: resend.New(client),
-	}}
+	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: providers(client)}
 	s.API = &api.API{
 		Pool:          pool,
 		Authenticator: auth.NewAuthenticator(pool),
@@ -87,6 +87,9 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Actions:       definitions,
 		Approvals:     approvals.Service{Pool: pool, Follower: s.follower},
 		Limits:        limits.Service{Pool: pool},
+		Events:        events.Service{Pool: pool, Follower: s.follower},
+		Webhooks:      webhooks.New(pool, secrets, client),
+		Hooks:         map[string]adapters.Hook{"resend": resend.Hook},
 		Invocations: invocations.New(invocations.Config{
 			Pool: pool, Actions: definitions, Vault: secrets, Follower: s.follower,
 			Replica: s.replica.ID, Log: config.Log, Metrics: s.metrics,
@@ -94,8 +97,13 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	workers := river.NewWorkers()
 	s.API.Invocations.AddWorkers(workers)
+	s.API.Webhooks.AddWorkers(workers)
 	s.jobs, err = jobs.NewClient(config.DirectPool, s.replica.ID, workers, config.Log)
 	return s, err
+}
+
+func providers(client *egress.Client) adapters.Registry {
+	return adapters.Registry{resend.Type: resend.New(client)}
 }
 
 // Run serves until ctx ends, and then lets the sends in flight finish. The
@@ -124,6 +132,7 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	grace, cancel := context.WithTimeout(living, shutdownTimeout)
 	defer cancel()
 	s.API.Invocations.Close()
+	s.API.Webhooks.Close()
 	var stopping errgroup.Group
 	stopping.Go(func() error { return web.Shutdown(grace) })
 	stopping.Go(func() error { return s.jobs.Stop(grace) })

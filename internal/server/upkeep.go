@@ -10,8 +10,6 @@ import (
 	"anlyond/internal/replicas"
 )
 
-const dueInterval = 200 * time.Millisecond
-
 // startHeartbeat beats until ctx ends. The channel closes once the replica has left.
 func (s *Server) startHeartbeat(ctx context.Context) <-chan struct{} {
 	left := make(chan struct{})
@@ -31,7 +29,10 @@ func (s *Server) keepUp(ctx context.Context) {
 	lifecycle, pool := s.API.Invocations, s.config.DirectPool
 	var chores sync.WaitGroup
 	chores.Go(func() {
-		s.every(ctx, dueInterval, "due work", func(ctx context.Context) error { return lifecycle.EnqueueDue(ctx, s.jobs) })
+		s.every(ctx, jobs.DueInterval, "due work", func(ctx context.Context) error { return lifecycle.EnqueueDue(ctx, s.jobs) })
+	})
+	chores.Go(func() {
+		s.every(ctx, jobs.DueInterval, "webhooks", func(ctx context.Context) error { return s.API.Webhooks.EnqueueDue(ctx, s.jobs) })
 	})
 	chores.Go(func() {
 		s.every(ctx, time.Second, "recovery", func(ctx context.Context) error {

@@ -4,10 +4,13 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -51,12 +54,14 @@ type Tag struct {
 	Value string `json:"value"`
 }
 
-// Resend imitates the send and retrieve routes of api.resend.com.
+// Resend imitates the send, retrieve and list routes of api.resend.com.
 type Resend struct {
 	// Forgetful ignores idempotency keys, so that a second send shows as one.
 	Forgetful bool
 	// OnEmail, if set, hears of each email that is accepted.
 	OnEmail func(Email)
+	// Limiter, if set, bounds the calls of all routes together.
+	Limiter *Limiter
 
 	mu          sync.Mutex
 	emails      []Email
@@ -71,7 +76,10 @@ func (s *Resend) Emails() []Email {
 }
 
 func (s *Resend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	status, body := s.answer(r)
+	status, body := failure(http.StatusTooManyRequests, "rate_limit_exceeded", "There are too many requests.")
+	if s.Limiter == nil || s.Limiter.admit(w.Header()) {
+		status, body = s.answer(r)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.MarshalWrite(w, body) // fails only if the caller has gone
@@ -93,6 +101,8 @@ func (s *Resend) answer(r *http.Request) (status int, body any) {
 		return failure(http.StatusUnauthorized, "restricted_api_key", "This key may only send.")
 	case r.Method == http.MethodGet && retrieving:
 		return s.retrieve(id)
+	case r.Method == http.MethodGet && r.URL.Path == "/emails":
+		return s.list(r.URL.Query())
 	default:
 		return failure(http.StatusNotFound, "not_found", "The stand-in has no such route.")
 	}
@@ -151,6 +161,34 @@ func (s *Resend) retrieve(id string) (status int, body any) {
 		return failure(http.StatusNotFound, "not_found", "There is no such email.")
 	}
 	return http.StatusOK, s.emails[i]
+}
+
+// Amend changes the record of the nth email that was accepted.
+func (s *Resend) Amend(n int, change func(*Email)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.emails[n])
+}
+
+func (s *Resend) list(query url.Values) (status int, body any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "20"))
+	end, known := len(s.emails), true
+	if query.Has("after") {
+		end, known = s.byID[query.Get("after")]
+	}
+	if err != nil || limit < 1 || limit > 100 || !known {
+		return failure(http.StatusUnprocessableEntity, "invalid_parameter", "limit or after is not valid.")
+	}
+	rows := []map[string]any{}
+	for _, e := range slices.Backward(s.emails[max(0, end-limit):end]) {
+		rows = append(rows, map[string]any{
+			"id": e.ID, "from": e.From, "to": e.To, "cc": e.Cc, "bcc": e.Bcc, "reply_to": e.ReplyTo,
+			"subject": e.Subject, "created_at": e.CreatedAt, "last_event": e.LastEvent,
+		})
+	}
+	return http.StatusOK, map[string]any{"object": "list", "has_more": end > limit, "data": rows}
 }
 
 func failure(status int, name, message string) (int, any) {

@@ -13,9 +13,11 @@ import (
 )
 
 // A List is a table whose rows each have an owner that stays, and a state that
-// changes. It needs an index on the owner, the state and the id.
+// changes. It needs an index on the owner, the state and the key.
 type List struct {
 	Table string
+	// Key is the column that orders rows by age.
+	Key string
 	// InCell is the SQL that matches a row to cell.owner and cell.state.
 	InCell string
 }
@@ -63,15 +65,25 @@ func Newest[T any](ctx context.Context, q db.Querier, list List, columns string,
 	}
 	all := `SELECT ` + columns + ` FROM ` + list.Table + ` WHERE environment_id = $1`
 	if query.Owners == nil && query.States == nil {
-		rows, err = db.All[T](ctx, q, all+` ORDER BY id DESC LIMIT $2 OFFSET $3`, query.Environment, query.Limit, query.Offset)
+		rows, err = db.All[T](ctx, q, all+` ORDER BY `+list.Key+` DESC LIMIT $2 OFFSET $3`, query.Environment, query.Limit, query.Offset)
 		return rows, total, err
 	}
 	// Merging each cell's newest rows never passes over one that does not match.
-	rows, err = db.All[T](ctx, q, all+` AND id = ANY (ARRAY(
-		SELECT newest.id FROM tallies cell, LATERAL (
-			SELECT id FROM `+list.Table+` WHERE `+list.InCell+` ORDER BY id DESC LIMIT $5::bigint + $6::bigint) AS newest
-		WHERE `+matchingCells+` ORDER BY newest.id DESC LIMIT $5 OFFSET $6)) ORDER BY id DESC`, append(args, query.Limit, query.Offset)...)
+	rows, err = db.All[T](ctx, q, all+` AND `+list.Key+` = ANY (ARRAY(
+		SELECT newest.key FROM tallies cell, LATERAL (`+list.keysInCell()+` ORDER BY key DESC LIMIT $5::bigint + $6::bigint) AS newest
+		WHERE `+matchingCells+` ORDER BY newest.key DESC LIMIT $5 OFFSET $6)) ORDER BY `+list.Key+` DESC`, append(args, query.Limit, query.Offset)...)
 	return rows, total, err
+}
+
+// Keys returns the key of every row that is in one of states.
+func (l List) Keys(ctx context.Context, q db.Querier, environment uuid.UUID, states []string) ([]string, error) {
+	return db.Value[[]string](ctx, q, `
+		SELECT array_agg(found.key) FROM tallies cell, LATERAL (`+l.keysInCell()+`) AS found WHERE `+matchingCells,
+		environment, l.Table, nil, states)
+}
+
+func (l List) keysInCell() string {
+	return `SELECT ` + l.Key + ` AS key FROM ` + l.Table + ` WHERE ` + l.InCell
 }
 
 // A Total is one owner's rows in one state.

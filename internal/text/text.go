@@ -10,6 +10,9 @@ import (
 	"anlyond/internal/problem"
 )
 
+// TimeLayout is how the wire writes a time in UTC.
+const TimeLayout = "2006-01-02T15:04:05.000Z"
+
 // Invisible reports whether r draws nothing, or changes how its neighbours are
 // drawn: controls, zero-width and direction marks, fillers and line separators.
 func Invisible(r rune) bool {

@@ -1,8 +1,10 @@
 package vault
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,6 +30,7 @@ type sealed struct {
 	Secret
 	Ciphertext []byte
 	opened     *egress.Credential
+	mark       string
 }
 
 // Load queues a read of the environment's secrets.
@@ -38,30 +41,64 @@ func (v *Vault) Load(tx *db.Tx, environment uuid.UUID) *Keyring {
 	return k
 }
 
+// Keyring reads the environment's secrets.
+func (v *Vault) Keyring(ctx context.Context, environment uuid.UUID) (k *Keyring, err error) {
+	err = db.InTx(ctx, v.pool, func(_ context.Context, tx *db.Tx) error {
+		k = v.Load(tx, environment)
+		return nil
+	})
+	return k, err
+}
+
 // Credential opens a secret for an operation, if it may go to that host in a
 // header and looks like that provider's key. Any error is a *problem.Error.
 func (k *Keyring) Credential(name string, operation *adapters.Profile) (*egress.Credential, error) {
-	secret := k.secrets[name]
-	if secret == nil {
-		return nil, problem.New(problem.NotFound, fmt.Sprintf("The secret %s does not exist.", name),
-			"An operator must store it with PUT /secrets/"+name+".").With("field", credentialField)
-	}
-	if secret.opened == nil {
-		value, err := k.key.open(k.environment, name, secret.Ciphertext)
-		if err != nil {
-			return nil, unusable(name, "cannot be decrypted", "its value")
-		}
-		secret.opened = egress.NewCredential(value, secret.AllowedHosts)
-	}
-	switch {
-	case !secret.opened.Allows(operation.Host):
-		return nil, unusable(name, "may not go to "+operation.Host, "that host in allowedHosts")
-	case !slices.Contains(secret.AllowedPlacements, inHeader):
-		return nil, unusable(name, "may not go in a header", `"header" in allowedPlacements`)
-	case !secret.opened.Matches(operation.CredentialForm):
+	credential, err := k.ForHeader(name, operation.Host)
+	if err == nil && !credential.Matches(operation.CredentialForm) {
 		return nil, unusable(name, "does not look like the provider's key", operation.CredentialHint)
 	}
+	return credential, err
+}
+
+// ForHeader opens a secret, if it may go to host in a header. Any error is a *problem.Error.
+func (k *Keyring) ForHeader(name, host string) (*egress.Credential, error) {
+	secret := k.secrets[name]
+	switch {
+	case secret == nil:
+		return nil, problem.New(problem.NotFound, fmt.Sprintf("The secret %s does not exist.", name),
+			"An operator must store it with PUT /secrets/"+name+".").With("field", credentialField)
+	case !k.open(secret):
+		return nil, unusable(name, "cannot be decrypted", "its value")
+	case !secret.opened.Allows(host):
+		return nil, unusable(name, "may not go to "+host, "that host in allowedHosts")
+	case !slices.Contains(secret.AllowedPlacements, inHeader):
+		return nil, unusable(name, "may not go in a header", `"header" in allowedPlacements`)
+	}
 	return secret.opened, nil
+}
+
+// Named opens the secrets whose name begins with prefix.
+func (k *Keyring) Named(prefix string) (all []*egress.Credential) {
+	for name, secret := range k.secrets {
+		if strings.HasPrefix(name, prefix) && k.open(secret) {
+			all = append(all, secret.opened)
+		}
+	}
+	return all
+}
+
+// Mark stands for the value of a secret that was opened. It tells whether a later value is the same.
+func (k *Keyring) Mark(name string) string { return k.secrets[name].mark }
+
+func (k *Keyring) open(secret *sealed) bool {
+	if secret.opened == nil {
+		value, err := k.key.open(k.environment, secret.Name, secret.Ciphertext)
+		if err != nil {
+			return false
+		}
+		secret.opened, secret.mark = egress.NewCredential(value, secret.AllowedHosts), k.key.mark(k.environment, value)
+	}
+	return true
 }
 
 const credentialField = "adapter.credentialSecret"

@@ -29,6 +29,8 @@ const rootKeyBytes = 32
 type RootKey struct {
 	envelope    tink.AEAD
 	fingerprint []byte
+	// markKey is never stored, so a mark lets nobody test guesses at a secret.
+	markKey []byte
 }
 
 // GenerateRootKey returns a new key in the form that ParseRootKey reads.
@@ -48,9 +50,22 @@ func ParseRootKey(encoded string) (*RootKey, error) {
 	if err != nil {
 		return nil, err
 	}
+	return &RootKey{
+		envelope:    aead.NewKMSEnvelopeAEAD2(aead.AES256GCMKeyTemplate(), wrapper),
+		fingerprint: keyedHash(key, "anlyond root key fingerprint"),
+		markKey:     keyedHash(key, "anlyond secret marks"),
+	}, nil
+}
+
+func keyedHash(key []byte, text string) []byte {
 	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte("anlyond root key fingerprint"))
-	return &RootKey{envelope: aead.NewKMSEnvelopeAEAD2(aead.AES256GCMKeyTemplate(), wrapper), fingerprint: mac.Sum(nil)}, nil
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
+}
+
+// mark stands for a secret's value in stored attempts.
+func (k *RootKey) mark(environment uuid.UUID, value string) string {
+	return base64.RawStdEncoding.EncodeToString(keyedHash(k.markKey, environment.String()+"\x00"+value)[:12])
 }
 
 // HasRootKey reports whether the database was ever started with a root key.

@@ -19,48 +19,67 @@ import (
 type record struct {
 	message
 	ID        string `json:"id"`
+	CreatedAt string `json:"created_at"`
 	LastEvent string `json:"last_event"`
 	// Resend documents no headers here, so their shape must not spoil the rest.
 	Headers jsontext.Value `json:"headers"`
 }
 
+func (r *record) sound() bool { return r.ID != "" }
+
+var unreadableRequest = adapters.Finding{Verdict: adapters.Unreadable, Explanation: "the stored request could not be read"}
+
 func (o *operation) ReadBack(ctx context.Context, call adapters.Call, id string) adapters.Finding {
 	sent, err := compose(call)
 	if err != nil {
-		return adapters.Finding{Verdict: adapters.Unreadable, Explanation: "the stored request could not be read"}
-	}
-	response, err := o.client.Do(ctx, egress.Request{Method: http.MethodGet, URL: emailsURL + "/" + id, Credential: call.Credential})
-	if err != nil {
-		return adapters.NotReadBack(err.Error())
-	}
-	if response.Status != http.StatusOK {
-		reply := readReply(response)
-		if response.Status == http.StatusUnauthorized && reply.Name == "restricted_api_key" {
-			return adapters.Finding{Verdict: adapters.Unreadable, Explanation: "its Resend key is sending-only and cannot read the email back"}
-		}
-		// Even a 404: Resend does not promise that a record is readable at once.
-		return adapters.NotReadBack("Resend answered " + reply.describe(response.Status))
+		return unreadableRequest
 	}
 	var found record
-	if json.Unmarshal([]byte(response.Body), &found) != nil || found.ID == "" {
-		return adapters.NotReadBack("Resend's answer was not an email")
+	finding, _ := o.read(ctx, call, "/"+id, &found)
+	if finding.Verdict != "" {
+		return finding
 	}
-	return found.judge(id, sent)
+	return found.judge(id, sent, finding.Rate)
 }
 
-func (r record) judge(id string, sent message) adapters.Finding {
-	finding := adapters.Finding{Verdict: adapters.Agrees, Explanation: "Resend's record agrees with what was sent", Status: text.Excerpt(r.LastEvent)}
+// read gets a path under /emails. The finding has a verdict only if that failed.
+func (o *operation) read(ctx context.Context, call adapters.Call, path string, into interface{ sound() bool }) (finding adapters.Finding, status int) {
+	response, err := o.client.Do(ctx, egress.Request{Method: http.MethodGet, URL: emailsURL + path, Secrets: egress.Bearer(call.Credential)})
+	if err != nil {
+		return adapters.NotReadBack(err.Error()), 0
+	}
+	if status = response.Status; status != http.StatusOK {
+		// Even a 404 is worth asking again: Resend does not promise that a record is readable at once.
+		reply := readReply(response)
+		finding = adapters.NotReadBack("Resend answered " + reply.describe(status))
+		if status == http.StatusTooManyRequests {
+			finding.Verdict = adapters.PutOff
+		} else if status == http.StatusUnauthorized && reply.Name == "restricted_api_key" {
+			finding = adapters.Finding{Verdict: adapters.Unreadable, Explanation: "its Resend key is sending-only and cannot read the email back"}
+		}
+	} else if json.Unmarshal([]byte(response.Body), into) != nil || !into.sound() {
+		finding = adapters.NotReadBack("Resend's answer could not be read")
+	}
+	finding.Rate = response.Rate
+	return finding, status
+}
+
+func (r *record) judge(id string, sent message, rate egress.Rate) adapters.Finding {
+	finding := adapters.Finding{
+		Verdict: adapters.Agrees, Explanation: "Resend's record agrees with what was sent",
+		Reference: id, Status: text.Excerpt(r.LastEvent), Delivery: delivery(r.LastEvent), Rate: rate,
+	}
 	if differing := r.differences(id, sent); len(differing) > 0 {
-		finding.Verdict = adapters.Differs
+		finding.Verdict, finding.Delivery = adapters.Differs, "" // it may be another email's
 		finding.Explanation = "Resend's record differs from what was sent, in " + strings.Join(differing, ", ")
-	} else if slices.Contains([]string{"failed", "suppressed", "canceled"}, r.LastEvent) {
+	} else if finding.Delivery.Stopped() {
 		finding.Verdict = adapters.NotCarried
 		finding.Explanation = fmt.Sprintf("Resend's record says %s, so it may not have gone out", r.LastEvent)
 	}
 	return finding
 }
 
-func (r record) differences(id string, sent message) []string {
+func (r *record) differences(id string, sent message) []string {
 	from, sentFrom := splitSender(r.From), splitSender(sent.From)
 	var differing []string
 	for _, field := range []struct {

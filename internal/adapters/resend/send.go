@@ -65,7 +65,7 @@ func (o *operation) Send(ctx context.Context, call adapters.Call) adapters.Answe
 		return adapters.Answer{Outcome: adapters.Rejected, Explanation: "the stored request could not be read"}
 	}
 	response, err := o.client.Do(ctx, egress.Request{
-		Method: http.MethodPost, URL: emailsURL, Body: body, Credential: call.Credential,
+		Method: http.MethodPost, URL: emailsURL, Body: body, Secrets: egress.Bearer(call.Credential),
 		Header: http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {call.Key}},
 	})
 	if failure, ok := errors.AsType[*egress.Error](err); ok && !failure.Written {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -37,6 +38,27 @@ func (e ApprovalStatus) Valid() bool {
 	case ApprovalStatusExpired:
 		return true
 	case ApprovalStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AttemptKind.
+const (
+	AttemptKindDispatch      AttemptKind = "dispatch"
+	AttemptKindLostInRestore AttemptKind = "lost_in_restore"
+	AttemptKindReplay        AttemptKind = "replay"
+)
+
+// Valid indicates whether the value is a known member of the AttemptKind enum.
+func (e AttemptKind) Valid() bool {
+	switch e {
+	case AttemptKindDispatch:
+		return true
+	case AttemptKindLostInRestore:
+		return true
+	case AttemptKindReplay:
 		return true
 	default:
 		return false
@@ -124,6 +146,21 @@ func (e DecisionSource) Valid() bool {
 	}
 }
 
+// Defines values for EffectResolvePartialEffect.
+const (
+	EffectResolvePartialEffectNone EffectResolvePartialEffect = "none"
+)
+
+// Valid indicates whether the value is a known member of the EffectResolvePartialEffect enum.
+func (e EffectResolvePartialEffect) Valid() bool {
+	switch e {
+	case EffectResolvePartialEffectNone:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for EnvironmentKind.
 const (
 	EnvironmentKindDevelopment EnvironmentKind = "development"
@@ -145,19 +182,49 @@ func (e EnvironmentKind) Valid() bool {
 	}
 }
 
+// Defines values for EventStatus.
+const (
+	EventStatusFannedOut     EventStatus = "fanned_out"
+	EventStatusNoSubscribers EventStatus = "no_subscribers"
+	EventStatusReceived      EventStatus = "received"
+)
+
+// Valid indicates whether the value is a known member of the EventStatus enum.
+func (e EventStatus) Valid() bool {
+	switch e {
+	case EventStatusFannedOut:
+		return true
+	case EventStatusNoSubscribers:
+		return true
+	case EventStatusReceived:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for EvidenceSource.
 const (
+	EvidenceSourceManualResolution EvidenceSource = "manual_resolution"
+	EvidenceSourceOperatorNote     EvidenceSource = "operator_note"
 	EvidenceSourceProviderLookup   EvidenceSource = "provider_lookup"
 	EvidenceSourceProviderResponse EvidenceSource = "provider_response"
+	EvidenceSourceProviderWebhook  EvidenceSource = "provider_webhook"
 	EvidenceSourceSystem           EvidenceSource = "system"
 )
 
 // Valid indicates whether the value is a known member of the EvidenceSource enum.
 func (e EvidenceSource) Valid() bool {
 	switch e {
+	case EvidenceSourceManualResolution:
+		return true
+	case EvidenceSourceOperatorNote:
+		return true
 	case EvidenceSourceProviderLookup:
 		return true
 	case EvidenceSourceProviderResponse:
+		return true
+	case EvidenceSourceProviderWebhook:
 		return true
 	case EvidenceSourceSystem:
 		return true
@@ -241,6 +308,27 @@ const (
 func (e LimitCreateScope) Valid() bool {
 	switch e {
 	case LimitCreateScopeEnvironment:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for MessageStatus.
+const (
+	MessageStatusDelivered MessageStatus = "delivered"
+	MessageStatusFailed    MessageStatus = "failed"
+	MessageStatusPending   MessageStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the MessageStatus enum.
+func (e MessageStatus) Valid() bool {
+	switch e {
+	case MessageStatusDelivered:
+		return true
+	case MessageStatusFailed:
+		return true
+	case MessageStatusPending:
 		return true
 	default:
 		return false
@@ -352,6 +440,24 @@ func (e ReservationState) Valid() bool {
 	}
 }
 
+// Defines values for Ruling.
+const (
+	RulingFailed    Ruling = "failed"
+	RulingSucceeded Ruling = "succeeded"
+)
+
+// Valid indicates whether the value is a known member of the Ruling enum.
+func (e Ruling) Valid() bool {
+	switch e {
+	case RulingFailed:
+		return true
+	case RulingSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Stage.
 const (
 	StageAwaitingApproval Stage = "awaiting_approval"
@@ -384,6 +490,7 @@ func (e Stage) Valid() bool {
 
 // Defines values for Verification.
 const (
+	VerificationManual        Verification = "manual"
 	VerificationNotDispatched Verification = "not_dispatched"
 	VerificationProvider      Verification = "provider"
 	VerificationUnverified    Verification = "unverified"
@@ -392,6 +499,8 @@ const (
 // Valid indicates whether the value is a known member of the Verification enum.
 func (e Verification) Valid() bool {
 	switch e {
+	case VerificationManual:
+		return true
 	case VerificationNotDispatched:
 		return true
 	case VerificationProvider:
@@ -557,16 +666,17 @@ type ApprovalStatus string
 
 // Attempt defines model for Attempt.
 type Attempt struct {
-	Error      *string    `json:"error"`
-	FinishedAt *time.Time `json:"finishedAt"`
-
-	// Kind Example: dispatch
-	Kind            string        `json:"kind"`
+	Error           *string       `json:"error"`
+	FinishedAt      *time.Time    `json:"finishedAt"`
+	Kind            AttemptKind   `json:"kind"`
 	Number          int           `json:"number"`
 	ObservedOutcome *string       `json:"observedOutcome"`
 	StartedAt       time.Time     `json:"startedAt"`
 	Status          AttemptStatus `json:"status"`
 }
+
+// AttemptKind defines model for Attempt.Kind.
+type AttemptKind string
 
 // AttemptStatus defines model for Attempt.Status.
 type AttemptStatus string
@@ -597,6 +707,51 @@ type Capability struct {
 	Description      string `json:"description"`
 	RetentionSeconds *int   `json:"retentionSeconds,omitempty"`
 	Supported        bool   `json:"supported"`
+	WindowSeconds    *int   `json:"windowSeconds,omitempty"`
+}
+
+// DeadLetter defines model for DeadLetter.
+type DeadLetter struct {
+	// Embedded struct due to allOf(#/components/schemas/Message)
+	Message `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	Body               string            `json:"body"`
+	CallbackURL        *string           `json:"callbackUrl"`
+	CreatedAt          time.Time         `json:"createdAt"`
+	FailureCallbackURL *string           `json:"failureCallbackUrl"`
+	Headers            map[string]string `json:"headers"`
+	MaxRetries         int               `json:"maxRetries"`
+	Method             string            `json:"method"`
+
+	// ResponseBody Cut at 1 KiB.
+	ResponseBody *string   `json:"responseBody"`
+	UpdatedAt    time.Time `json:"updatedAt"`
+}
+
+// DeadLetterAnswer defines model for DeadLetterAnswer.
+type DeadLetterAnswer struct {
+	Data    DeadLetter `json:"data"`
+	Success bool       `json:"success"`
+}
+
+// DeadLetterPage defines model for DeadLetterPage.
+type DeadLetterPage struct {
+	Data       []DeadLetter `json:"data"`
+	Pagination Pagination   `json:"pagination"`
+	Success    bool         `json:"success"`
+}
+
+// DeadLetterStats defines model for DeadLetterStats.
+type DeadLetterStats struct {
+	NewestFailure *time.Time `json:"newestFailure"`
+	OldestFailure *time.Time `json:"oldestFailure"`
+	TotalFailed   int        `json:"totalFailed"`
+}
+
+// DeadLetterStatsAnswer defines model for DeadLetterStatsAnswer.
+type DeadLetterStatsAnswer struct {
+	Data    DeadLetterStats `json:"data"`
+	Success bool            `json:"success"`
 }
 
 // Decided defines model for Decided.
@@ -662,6 +817,10 @@ type Deletion struct {
 	Deleted bool `json:"deleted"`
 }
 
+// Delivery What became of an accepted email, or null until the provider says. It only moves on, in this order:
+// `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
+type Delivery = string
+
 // Document A JSON object whose numbers keep their digits.
 type Document = jsontext.Value
 
@@ -672,9 +831,13 @@ type Effect struct {
 	ApprovalID *string       `json:"approvalId"`
 
 	// BindingDigest The salted digest that stands for the request in the journal.
-	BindingDigest     string             `json:"bindingDigest"`
-	Compensates       *string            `json:"compensates"`
-	CreatedAt         time.Time          `json:"createdAt"`
+	BindingDigest string    `json:"bindingDigest"`
+	Compensates   *string   `json:"compensates"`
+	CreatedAt     time.Time `json:"createdAt"`
+
+	// Delivery What became of an accepted email, or null until the provider says. It only moves on, in this order:
+	// `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
+	Delivery          *Delivery          `json:"delivery"`
 	DependsOn         []Document         `json:"dependsOn"`
 	EndUserID         *string            `json:"endUserId"`
 	EnvironmentID     openapi_types.UUID `json:"environmentId"`
@@ -693,7 +856,7 @@ type Effect struct {
 	PreviewID         *string `json:"previewId"`
 	ProviderReference *string `json:"providerReference"`
 
-	// Reconciliation The read-backs so far.
+	// Reconciliation The lookups so far. `exhausted` says that it is not confirmed, and that only a reconcile will look again.
 	Reconciliation Reconciliation `json:"reconciliation"`
 
 	// RejectionReason Example: impact_limit_exceeded
@@ -746,6 +909,26 @@ type EffectPage struct {
 	Success    bool       `json:"success"`
 }
 
+// EffectResolve defines model for EffectResolve.
+type EffectResolve struct {
+	// ActualImpact If given, it must equal the effect's `impact`.
+	ActualImpact *[]struct {
+		Amount    int64   `json:"amount"`
+		Bound     *string `json:"bound,omitempty"`
+		Currency  *string `json:"currency,omitempty"`
+		Dimension string  `json:"dimension"`
+	} `json:"actualImpact,omitempty"`
+	ExternalReference *string `json:"externalReference"`
+	Outcome           Ruling  `json:"outcome"`
+
+	// PartialEffect A provider takes a write whole or not at all.
+	PartialEffect *EffectResolvePartialEffect `json:"partialEffect,omitempty"`
+	Reason        string                      `json:"reason"`
+}
+
+// EffectResolvePartialEffect A provider takes a write whole or not at all.
+type EffectResolvePartialEffect string
+
 // Environment defines model for Environment.
 type Environment struct {
 	CreatedAt    time.Time          `json:"createdAt"`
@@ -770,6 +953,43 @@ type EnvironmentKind string
 type EnvironmentAnswer struct {
 	Data    Environment `json:"data"`
 	Success bool        `json:"success"`
+}
+
+// Event defines model for Event.
+type Event struct {
+	CreatedAt         time.Time      `json:"createdAt"`
+	Data              map[string]any `json:"data"`
+	ID                string         `json:"id"`
+	Status            EventStatus    `json:"status"`
+	SubscriptionCount int            `json:"subscriptionCount"`
+	Topic             string         `json:"topic"`
+
+	// Type Example: action.succeeded
+	Type string `json:"type"`
+}
+
+// EventStatus defines model for Event.Status.
+type EventStatus string
+
+// EventAnswer defines model for EventAnswer.
+type EventAnswer struct {
+	Data    EventDetail `json:"data"`
+	Success bool        `json:"success"`
+}
+
+// EventDetail defines model for EventDetail.
+type EventDetail struct {
+	// Embedded struct due to allOf(#/components/schemas/Event)
+	Event `yaml:",inline"`
+	// Embedded fields due to inline allOf schema
+	Deliveries []Message `json:"deliveries"`
+}
+
+// EventPage defines model for EventPage.
+type EventPage struct {
+	Data       []Event    `json:"data"`
+	Pagination Pagination `json:"pagination"`
+	Success    bool       `json:"success"`
 }
 
 // Evidence defines model for Evidence.
@@ -808,6 +1028,21 @@ type HaltRequest struct {
 	Reason *string `json:"reason,omitempty"`
 }
 
+// Handled defines model for Handled.
+type Handled struct {
+	DeletedCount *int    `json:"deletedCount,omitempty"`
+	Message      string  `json:"message"`
+	MessageID    *string `json:"messageId,omitempty"`
+	Remaining    *int    `json:"remaining,omitempty"`
+	RetriedCount *int    `json:"retriedCount,omitempty"`
+}
+
+// HandledAnswer defines model for HandledAnswer.
+type HandledAnswer struct {
+	Data    Handled `json:"data"`
+	Success bool    `json:"success"`
+}
+
 // Identity defines model for Identity.
 type Identity struct {
 	APIKeyID openapi_types.UUID `json:"apiKeyId"`
@@ -840,22 +1075,28 @@ type Invocation struct {
 	CompletedAt *time.Time `json:"completedAt"`
 	CreatedAt   time.Time  `json:"createdAt"`
 	Decision    *Decision  `json:"decision"`
-	DurationMs  *int64     `json:"durationMs"`
-	EffectID    string     `json:"effectId"`
-	EndUserID   *string    `json:"endUserId"`
-	Error       *string    `json:"error"`
-	Grade       Grade      `json:"grade"`
+
+	// Delivery What became of an accepted email, or null until the provider says. It only moves on, in this order:
+	// `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
+	Delivery   *Delivery `json:"delivery"`
+	DurationMs *int64    `json:"durationMs"`
+	EffectID   string    `json:"effectId"`
+	EndUserID  *string   `json:"endUserId"`
+	Error      *string   `json:"error"`
+	Grade      Grade     `json:"grade"`
 
 	// Guidance One sentence for the model, on what happened and what to do.
-	Guidance        string           `json:"guidance"`
-	ID              string           `json:"id"`
-	OperationKey    string           `json:"operationKey"`
-	PendingApproval bool             `json:"pendingApproval"`
-	Resolution      OptionalDocument `json:"resolution"`
-	ResponseStatus  *int             `json:"responseStatus"`
-	RetriedBy       *string          `json:"retriedBy"`
-	RetryOf         *string          `json:"retryOf"`
-	Status          InvocationStatus `json:"status"`
+	Guidance        string `json:"guidance"`
+	ID              string `json:"id"`
+	OperationKey    string `json:"operationKey"`
+	PendingApproval bool   `json:"pendingApproval"`
+
+	// Resolution What an operator said. It stays on record if the provider's evidence overrides it.
+	Resolution     *Resolution      `json:"resolution"`
+	ResponseStatus *int             `json:"responseStatus"`
+	RetriedBy      *string          `json:"retriedBy"`
+	RetryOf        *string          `json:"retryOf"`
+	Status         InvocationStatus `json:"status"`
 }
 
 // InvocationAnswer defines model for InvocationAnswer.
@@ -869,6 +1110,13 @@ type InvocationPage struct {
 	Data       []Invocation `json:"data"`
 	Pagination Pagination   `json:"pagination"`
 	Success    bool         `json:"success"`
+}
+
+// InvocationResolve defines model for InvocationResolve.
+type InvocationResolve struct {
+	Evidence          string  `json:"evidence"`
+	ExternalReference *string `json:"externalReference"`
+	Outcome           Ruling  `json:"outcome"`
 }
 
 // InvocationStatus defines model for InvocationStatus.
@@ -886,6 +1134,9 @@ type InvokeRequest struct {
 
 	// ParentSpanID Accepted and not kept.
 	ParentSpanID *string `json:"parentSpanId,omitempty"`
+
+	// RetryOf A failed or refused invocation that was never in doubt. With its operation key, this starts a new attempt.
+	RetryOf *string `json:"retryOf,omitempty"`
 
 	// RunID Accepted and not kept.
 	RunID *string `json:"runId,omitempty"`
@@ -979,6 +1230,31 @@ type LimitUpdate struct {
 	Name   *string `json:"name,omitempty"`
 }
 
+// Message One event on its way to one subscription.
+type Message struct {
+	Attempts       int           `json:"attempts"`
+	DeliveredAt    *time.Time    `json:"deliveredAt"`
+	ErrorMessage   *string       `json:"errorMessage"`
+	FailedAt       *time.Time    `json:"failedAt"`
+	MessageID      string        `json:"messageId"`
+	ResponseStatus *int          `json:"responseStatus"`
+	ScheduledFor   *time.Time    `json:"scheduledFor"`
+	Status         MessageStatus `json:"status"`
+	SubscriptionID string        `json:"subscriptionId"`
+	URL            string        `json:"url"`
+}
+
+// MessageStatus defines model for Message.Status.
+type MessageStatus string
+
+// NoFields defines model for NoFields.
+type NoFields = struct{}
+
+// Note defines model for Note.
+type Note struct {
+	Note string `json:"note"`
+}
+
 // OptionalDocument defines model for OptionalDocument.
 type OptionalDocument = jsontext.Value
 
@@ -1023,14 +1299,14 @@ type Quantity struct {
 	Dimension string  `json:"dimension"`
 }
 
-// Reconciliation The read-backs so far.
+// Reconciliation The lookups so far. `exhausted` says that it is not confirmed, and that only a reconcile will look again.
 type Reconciliation struct {
 	Attempts  int        `json:"attempts"`
 	Exhausted bool       `json:"exhausted"`
 	NextAt    *time.Time `json:"nextAt"`
 }
 
-// Reservation The capacity that the latest attempt took from one limit.
+// Reservation The capacity that the effect took from one limit.
 type Reservation struct {
 	Amount    int64     `json:"amount"`
 	CreatedAt time.Time `json:"createdAt"`
@@ -1053,6 +1329,18 @@ type Reservation struct {
 
 // ReservationState defines model for Reservation.State.
 type ReservationState string
+
+// Resolution What an operator said. It stays on record if the provider's evidence overrides it.
+type Resolution struct {
+	Evidence          string    `json:"evidence"`
+	ExternalReference *string   `json:"externalReference"`
+	Outcome           Ruling    `json:"outcome"`
+	ResolvedAt        time.Time `json:"resolvedAt"`
+	ResolvedBy        Actor     `json:"resolvedBy"`
+}
+
+// Ruling defines model for Ruling.
+type Ruling string
 
 // Secret defines model for Secret.
 type Secret struct {
@@ -1100,8 +1388,69 @@ type SecretPut struct {
 	Value string `json:"value"`
 }
 
+// SigningSecret defines model for SigningSecret.
+type SigningSecret struct {
+	ID     string `json:"id"`
+	Secret string `json:"secret"`
+}
+
+// SigningSecretAnswer defines model for SigningSecretAnswer.
+type SigningSecretAnswer struct {
+	Data    SigningSecret `json:"data"`
+	Success bool          `json:"success"`
+}
+
 // Stage defines model for Stage.
 type Stage string
+
+// Subscription defines model for Subscription.
+type Subscription struct {
+	CreatedAt  time.Time `json:"createdAt"`
+	Enabled    bool      `json:"enabled"`
+	EventTypes []string  `json:"eventTypes"`
+
+	// HasCustomSecret Always true.
+	HasCustomSecret bool `json:"hasCustomSecret"`
+
+	// Headers Plain values are redacted.
+	Headers map[string]string `json:"headers"`
+	ID      string            `json:"id"`
+
+	// Secret Only in the answer that creates it.
+	Secret    *string   `json:"secret,omitempty"`
+	UpdatedAt time.Time `json:"updatedAt"`
+	URL       string    `json:"url"`
+}
+
+// SubscriptionAnswer defines model for SubscriptionAnswer.
+type SubscriptionAnswer struct {
+	Data    Subscription `json:"data"`
+	Success bool         `json:"success"`
+}
+
+// SubscriptionEdit defines model for SubscriptionEdit.
+type SubscriptionEdit struct {
+	// Enabled True for a new subscription.
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// EventTypes Each is `*`, a type, or a prefix such as `action.*`. `["*"]` for a new subscription.
+	EventTypes strictjson.Strings `json:"eventTypes,omitempty"`
+
+	// GenerateSecret Accepted and not needed. Every subscription has its own secret.
+	GenerateSecret *bool `json:"generateSecret,omitempty"`
+
+	// Headers Replaces them all. A credential must be written as `{{secret:NAME}}`.
+	Headers *map[string]string `json:"headers,omitempty"`
+
+	// URL Example: https://example.com/hooks/anlyond
+	URL *string `json:"url,omitempty"`
+}
+
+// SubscriptionList defines model for SubscriptionList.
+type SubscriptionList struct {
+	Data    []Subscription `json:"data"`
+	Success bool           `json:"success"`
+}
 
 // Target defines model for Target.
 type Target struct {
@@ -1110,6 +1459,28 @@ type Target struct {
 	ResourceID   string            `json:"resourceId"`
 	ResourceKey  string            `json:"resourceKey"`
 	ResourceType string            `json:"resourceType"`
+}
+
+// Topic defines model for Topic.
+type Topic struct {
+	CreatedAt   time.Time `json:"createdAt"`
+	Description string    `json:"description"`
+	ID          string    `json:"id"`
+	IsReserved  bool      `json:"isReserved"`
+	Name        string    `json:"name"`
+	UpdatedAt   time.Time `json:"updatedAt"`
+}
+
+// TopicAnswer defines model for TopicAnswer.
+type TopicAnswer struct {
+	Data    Topic `json:"data"`
+	Success bool  `json:"success"`
+}
+
+// TopicList defines model for TopicList.
+type TopicList struct {
+	Data    []Topic `json:"data"`
+	Success bool    `json:"success"`
 }
 
 // Verification defines model for Verification.
@@ -1150,6 +1521,12 @@ type PageSize = int
 // Ref defines model for Ref.
 type Ref = string
 
+// TopicRef Example: anlyon
+type TopicRef = string
+
+// WaitSeconds defines model for WaitSeconds.
+type WaitSeconds = int
+
 // Failed defines model for Failed.
 type Failed = Failure
 
@@ -1174,6 +1551,34 @@ type ListEffectsParams struct {
 	Offset     *Offset   `form:"offset,omitempty" json:"offset,omitempty"`
 }
 
+// AddEffectNoteParams defines parameters for AddEffectNote.
+type AddEffectNoteParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ReconcileEffectParams defines parameters for ReconcileEffect.
+type ReconcileEffectParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ReplayEffectParams defines parameters for ReplayEffect.
+type ReplayEffectParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ResolveEffectParams defines parameters for ResolveEffect.
+type ResolveEffectParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListInvocationsParams defines parameters for ListInvocations.
 type ListInvocationsParams struct {
 	// Action An action's name or id.
@@ -1181,6 +1586,26 @@ type ListInvocationsParams struct {
 	Status *InvocationStatus `form:"status,omitempty" json:"status,omitempty"`
 	Limit  *PageSize         `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset *Offset           `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// GetInvocationParams defines parameters for GetInvocation.
+type GetInvocationParams struct {
+	// WaitSeconds Clamped to 0 to 55.
+	WaitSeconds *WaitSeconds `form:"waitSeconds,omitempty" json:"waitSeconds,omitempty"`
+}
+
+// CancelInvocationParams defines parameters for CancelInvocation.
+type CancelInvocationParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ResolveInvocationParams defines parameters for ResolveInvocation.
+type ResolveInvocationParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // DeleteActionParams defines parameters for DeleteAction.
@@ -1222,7 +1647,7 @@ type ListApprovalsParams struct {
 // GetApprovalParams defines parameters for GetApproval.
 type GetApprovalParams struct {
 	// WaitSeconds Clamped to 0 to 55.
-	WaitSeconds *int `form:"waitSeconds,omitempty" json:"waitSeconds,omitempty"`
+	WaitSeconds *WaitSeconds `form:"waitSeconds,omitempty" json:"waitSeconds,omitempty"`
 }
 
 // ApproveParams defines parameters for Approve.
@@ -1239,6 +1664,41 @@ type DenyParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListDeadLettersParams defines parameters for ListDeadLetters.
+type ListDeadLettersParams struct {
+	Page  *int      `form:"page,omitempty" json:"page,omitempty"`
+	Limit *PageSize `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// ListEventsParams defines parameters for ListEvents.
+type ListEventsParams struct {
+	Topic  *string   `form:"topic,omitempty" json:"topic,omitempty"`
+	Type   *string   `form:"type,omitempty" json:"type,omitempty"`
+	Limit  *PageSize `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset *Offset   `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// DeleteSubscriptionParams defines parameters for DeleteSubscription.
+type DeleteSubscriptionParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// UpdateSubscriptionParams defines parameters for UpdateSubscription.
+type UpdateSubscriptionParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateSubscriptionParams defines parameters for CreateSubscription.
+type CreateSubscriptionParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListLimitsParams defines parameters for ListLimits.
 type ListLimitsParams struct {
 	IncludeArchived *bool `form:"includeArchived,omitempty" json:"includeArchived,omitempty"`
@@ -1250,8 +1710,35 @@ type GetLimitParams struct {
 	Subject *string `form:"subject,omitempty" json:"subject,omitempty"`
 }
 
+// StreamEventsParams defines parameters for StreamEvents.
+type StreamEventsParams struct {
+	// Cursor The same, if the header is absent.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// LastEventID Begin after this event.
+	LastEventID *string `json:"Last-Event-ID,omitempty"`
+}
+
 // CreateActionJSONRequestBody defines body for CreateAction for application/json ContentType.
 type CreateActionJSONRequestBody = ActionEdit
+
+// AddEffectNoteJSONRequestBody defines body for AddEffectNote for application/json ContentType.
+type AddEffectNoteJSONRequestBody = Note
+
+// ReconcileEffectJSONRequestBody defines body for ReconcileEffect for application/json ContentType.
+type ReconcileEffectJSONRequestBody = NoFields
+
+// ReplayEffectJSONRequestBody defines body for ReplayEffect for application/json ContentType.
+type ReplayEffectJSONRequestBody = NoFields
+
+// ResolveEffectJSONRequestBody defines body for ResolveEffect for application/json ContentType.
+type ResolveEffectJSONRequestBody = EffectResolve
+
+// CancelInvocationJSONRequestBody defines body for CancelInvocation for application/json ContentType.
+type CancelInvocationJSONRequestBody = NoFields
+
+// ResolveInvocationJSONRequestBody defines body for ResolveInvocation for application/json ContentType.
+type ResolveInvocationJSONRequestBody = InvocationResolve
 
 // UpdateActionJSONRequestBody defines body for UpdateAction for application/json ContentType.
 type UpdateActionJSONRequestBody = ActionEdit
@@ -1267,6 +1754,12 @@ type DenyJSONRequestBody = Ballot
 
 // HaltJSONRequestBody defines body for Halt for application/json ContentType.
 type HaltJSONRequestBody = HaltRequest
+
+// UpdateSubscriptionJSONRequestBody defines body for UpdateSubscription for application/json ContentType.
+type UpdateSubscriptionJSONRequestBody = SubscriptionEdit
+
+// CreateSubscriptionJSONRequestBody defines body for CreateSubscription for application/json ContentType.
+type CreateSubscriptionJSONRequestBody = SubscriptionEdit
 
 // CreateLimitJSONRequestBody defines body for CreateLimit for application/json ContentType.
 type CreateLimitJSONRequestBody = LimitCreate
@@ -1291,12 +1784,30 @@ type ServerInterface interface {
 	// GetEffect Get an effect with its evidence
 	// (GET /actions/effects/{id})
 	GetEffect(w http.ResponseWriter, r *http.Request, id ID)
+	// AddEffectNote Add a note to an effect's evidence
+	// (POST /actions/effects/{id}/notes)
+	AddEffectNote(w http.ResponseWriter, r *http.Request, id ID, params AddEffectNoteParams)
+	// ReconcileEffect Look an effect up at its provider now
+	// (POST /actions/effects/{id}/reconcile)
+	ReconcileEffect(w http.ResponseWriter, r *http.Request, id ID, params ReconcileEffectParams)
+	// ReplayEffect Write an unknown effect again under the same provider key
+	// (POST /actions/effects/{id}/replay)
+	ReplayEffect(w http.ResponseWriter, r *http.Request, id ID, params ReplayEffectParams)
+	// ResolveEffect Settle an unknown effect by hand
+	// (POST /actions/effects/{id}/resolve)
+	ResolveEffect(w http.ResponseWriter, r *http.Request, id ID, params ResolveEffectParams)
 	// ListInvocations List invocations
 	// (GET /actions/invocations)
 	ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams)
-	// GetInvocation Get an invocation
+	// GetInvocation Get an invocation, or wait for its grade
 	// (GET /actions/invocations/{id})
-	GetInvocation(w http.ResponseWriter, r *http.Request, id ID)
+	GetInvocation(w http.ResponseWriter, r *http.Request, id ID, params GetInvocationParams)
+	// CancelInvocation Cancel an invocation that is not yet being sent
+	// (POST /actions/invocations/{id}/cancel)
+	CancelInvocation(w http.ResponseWriter, r *http.Request, id ID, params CancelInvocationParams)
+	// ResolveInvocation Settle an unknown invocation by hand
+	// (POST /actions/invocations/{id}/resolve)
+	ResolveInvocation(w http.ResponseWriter, r *http.Request, id ID, params ResolveInvocationParams)
 	// DeleteAction Delete an action
 	// (DELETE /actions/{ref})
 	DeleteAction(w http.ResponseWriter, r *http.Request, ref Ref, params DeleteActionParams)
@@ -1330,6 +1841,27 @@ type ServerInterface interface {
 	// GetIdentity Describe the calling key
 	// (GET /auth/identity)
 	GetIdentity(w http.ResponseWriter, r *http.Request)
+	// ClearDeadLetters Dismiss the oldest 1,000 dead letters
+	// (DELETE /dlq)
+	ClearDeadLetters(w http.ResponseWriter, r *http.Request)
+	// ListDeadLetters List dead letters
+	// (GET /dlq)
+	ListDeadLetters(w http.ResponseWriter, r *http.Request, params ListDeadLettersParams)
+	// RetryDeadLetters Deliver the oldest 1,000 dead letters again
+	// (POST /dlq/retry-all)
+	RetryDeadLetters(w http.ResponseWriter, r *http.Request)
+	// GetDeadLetterStats Count dead letters
+	// (GET /dlq/stats)
+	GetDeadLetterStats(w http.ResponseWriter, r *http.Request)
+	// DeleteDeadLetter Dismiss a dead letter
+	// (DELETE /dlq/{id})
+	DeleteDeadLetter(w http.ResponseWriter, r *http.Request, id ID)
+	// GetDeadLetter Get a dead letter
+	// (GET /dlq/{id})
+	GetDeadLetter(w http.ResponseWriter, r *http.Request, id ID)
+	// RetryDeadLetter Deliver a dead letter again
+	// (POST /dlq/{id}/retry)
+	RetryDeadLetter(w http.ResponseWriter, r *http.Request, id ID)
 	// GetEnvironment Describe the key's environment
 	// (GET /environment)
 	GetEnvironment(w http.ResponseWriter, r *http.Request)
@@ -1339,6 +1871,33 @@ type ServerInterface interface {
 	// Resume End a halt and release what it held
 	// (POST /environment/resume)
 	Resume(w http.ResponseWriter, r *http.Request)
+	// ListEvents List events
+	// (GET /events)
+	ListEvents(w http.ResponseWriter, r *http.Request, params ListEventsParams)
+	// DeleteSubscription Delete a subscription
+	// (DELETE /events/subscriptions/{id})
+	DeleteSubscription(w http.ResponseWriter, r *http.Request, id ID, params DeleteSubscriptionParams)
+	// UpdateSubscription Edit a subscription
+	// (PATCH /events/subscriptions/{id})
+	UpdateSubscription(w http.ResponseWriter, r *http.Request, id ID, params UpdateSubscriptionParams)
+	// RotateSubscriptionSecret Replace a signing secret
+	// (POST /events/subscriptions/{id}/rotate-secret)
+	RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, id ID)
+	// ListTopics List topics
+	// (GET /events/topics)
+	ListTopics(w http.ResponseWriter, r *http.Request)
+	// GetTopic Get a topic
+	// (GET /events/topics/{topic})
+	GetTopic(w http.ResponseWriter, r *http.Request, topic TopicRef)
+	// ListSubscriptions List subscriptions
+	// (GET /events/topics/{topic}/subscriptions)
+	ListSubscriptions(w http.ResponseWriter, r *http.Request, topic TopicRef)
+	// CreateSubscription Subscribe an endpoint
+	// (POST /events/topics/{topic}/subscriptions)
+	CreateSubscription(w http.ResponseWriter, r *http.Request, topic TopicRef, params CreateSubscriptionParams)
+	// GetEvent Get an event with its deliveries
+	// (GET /events/{id})
+	GetEvent(w http.ResponseWriter, r *http.Request, id ID)
 	// ListLimits List limits
 	// (GET /impact-limits)
 	ListLimits(w http.ResponseWriter, r *http.Request, params ListLimitsParams)
@@ -1366,6 +1925,9 @@ type ServerInterface interface {
 	// PutSecret Store a secret
 	// (PUT /secrets/{name})
 	PutSecret(w http.ResponseWriter, r *http.Request, name Name)
+	// StreamEvents Follow events as they happen
+	// (GET /stream)
+	StreamEvents(w http.ResponseWriter, r *http.Request, params StreamEventsParams)
 }
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
@@ -1395,15 +1957,51 @@ func (_ Unimplemented) GetEffect(w http.ResponseWriter, r *http.Request, id ID) 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// AddEffectNote Add a note to an effect's evidence
+// (POST /actions/effects/{id}/notes)
+func (_ Unimplemented) AddEffectNote(w http.ResponseWriter, r *http.Request, id ID, params AddEffectNoteParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReconcileEffect Look an effect up at its provider now
+// (POST /actions/effects/{id}/reconcile)
+func (_ Unimplemented) ReconcileEffect(w http.ResponseWriter, r *http.Request, id ID, params ReconcileEffectParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReplayEffect Write an unknown effect again under the same provider key
+// (POST /actions/effects/{id}/replay)
+func (_ Unimplemented) ReplayEffect(w http.ResponseWriter, r *http.Request, id ID, params ReplayEffectParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ResolveEffect Settle an unknown effect by hand
+// (POST /actions/effects/{id}/resolve)
+func (_ Unimplemented) ResolveEffect(w http.ResponseWriter, r *http.Request, id ID, params ResolveEffectParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListInvocations List invocations
 // (GET /actions/invocations)
 func (_ Unimplemented) ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// GetInvocation Get an invocation
+// GetInvocation Get an invocation, or wait for its grade
 // (GET /actions/invocations/{id})
-func (_ Unimplemented) GetInvocation(w http.ResponseWriter, r *http.Request, id ID) {
+func (_ Unimplemented) GetInvocation(w http.ResponseWriter, r *http.Request, id ID, params GetInvocationParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CancelInvocation Cancel an invocation that is not yet being sent
+// (POST /actions/invocations/{id}/cancel)
+func (_ Unimplemented) CancelInvocation(w http.ResponseWriter, r *http.Request, id ID, params CancelInvocationParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ResolveInvocation Settle an unknown invocation by hand
+// (POST /actions/invocations/{id}/resolve)
+func (_ Unimplemented) ResolveInvocation(w http.ResponseWriter, r *http.Request, id ID, params ResolveInvocationParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1473,6 +2071,48 @@ func (_ Unimplemented) GetIdentity(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ClearDeadLetters Dismiss the oldest 1,000 dead letters
+// (DELETE /dlq)
+func (_ Unimplemented) ClearDeadLetters(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListDeadLetters List dead letters
+// (GET /dlq)
+func (_ Unimplemented) ListDeadLetters(w http.ResponseWriter, r *http.Request, params ListDeadLettersParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RetryDeadLetters Deliver the oldest 1,000 dead letters again
+// (POST /dlq/retry-all)
+func (_ Unimplemented) RetryDeadLetters(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetDeadLetterStats Count dead letters
+// (GET /dlq/stats)
+func (_ Unimplemented) GetDeadLetterStats(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteDeadLetter Dismiss a dead letter
+// (DELETE /dlq/{id})
+func (_ Unimplemented) DeleteDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetDeadLetter Get a dead letter
+// (GET /dlq/{id})
+func (_ Unimplemented) GetDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RetryDeadLetter Deliver a dead letter again
+// (POST /dlq/{id}/retry)
+func (_ Unimplemented) RetryDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetEnvironment Describe the key's environment
 // (GET /environment)
 func (_ Unimplemented) GetEnvironment(w http.ResponseWriter, r *http.Request) {
@@ -1488,6 +2128,60 @@ func (_ Unimplemented) Halt(w http.ResponseWriter, r *http.Request) {
 // Resume End a halt and release what it held
 // (POST /environment/resume)
 func (_ Unimplemented) Resume(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListEvents List events
+// (GET /events)
+func (_ Unimplemented) ListEvents(w http.ResponseWriter, r *http.Request, params ListEventsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteSubscription Delete a subscription
+// (DELETE /events/subscriptions/{id})
+func (_ Unimplemented) DeleteSubscription(w http.ResponseWriter, r *http.Request, id ID, params DeleteSubscriptionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// UpdateSubscription Edit a subscription
+// (PATCH /events/subscriptions/{id})
+func (_ Unimplemented) UpdateSubscription(w http.ResponseWriter, r *http.Request, id ID, params UpdateSubscriptionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RotateSubscriptionSecret Replace a signing secret
+// (POST /events/subscriptions/{id}/rotate-secret)
+func (_ Unimplemented) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListTopics List topics
+// (GET /events/topics)
+func (_ Unimplemented) ListTopics(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetTopic Get a topic
+// (GET /events/topics/{topic})
+func (_ Unimplemented) GetTopic(w http.ResponseWriter, r *http.Request, topic TopicRef) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListSubscriptions List subscriptions
+// (GET /events/topics/{topic}/subscriptions)
+func (_ Unimplemented) ListSubscriptions(w http.ResponseWriter, r *http.Request, topic TopicRef) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateSubscription Subscribe an endpoint
+// (POST /events/topics/{topic}/subscriptions)
+func (_ Unimplemented) CreateSubscription(w http.ResponseWriter, r *http.Request, topic TopicRef, params CreateSubscriptionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetEvent Get an event with its deliveries
+// (GET /events/{id})
+func (_ Unimplemented) GetEvent(w http.ResponseWriter, r *http.Request, id ID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1542,6 +2236,12 @@ func (_ Unimplemented) GetSecret(w http.ResponseWriter, r *http.Request, name Na
 // PutSecret Store a secret
 // (PUT /secrets/{name})
 func (_ Unimplemented) PutSecret(w http.ResponseWriter, r *http.Request, name Name) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// StreamEvents Follow events as they happen
+// (GET /stream)
+func (_ Unimplemented) StreamEvents(w http.ResponseWriter, r *http.Request, params StreamEventsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1746,6 +2446,206 @@ func (siw *ServerInterfaceWrapper) GetEffect(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// AddEffectNote operation middleware
+func (siw *ServerInterfaceWrapper) AddEffectNote(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params AddEffectNoteParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.AddEffectNote(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReconcileEffect operation middleware
+func (siw *ServerInterfaceWrapper) ReconcileEffect(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ReconcileEffectParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReconcileEffect(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReplayEffect operation middleware
+func (siw *ServerInterfaceWrapper) ReplayEffect(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ReplayEffectParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReplayEffect(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ResolveEffect operation middleware
+func (siw *ServerInterfaceWrapper) ResolveEffect(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ResolveEffectParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ResolveEffect(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListInvocations operation middleware
 func (siw *ServerInterfaceWrapper) ListInvocations(w http.ResponseWriter, r *http.Request) {
 
@@ -1833,8 +2733,124 @@ func (siw *ServerInterfaceWrapper) GetInvocation(w http.ResponseWriter, r *http.
 		return
 	}
 
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetInvocationParams
+
+	// ------------- Optional query parameter "waitSeconds" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "waitSeconds", r.URL.Query(), &params.WaitSeconds, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "waitSeconds"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "waitSeconds", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.GetInvocation(w, r, id)
+		siw.Handler.GetInvocation(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CancelInvocation operation middleware
+func (siw *ServerInterfaceWrapper) CancelInvocation(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params CancelInvocationParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CancelInvocation(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ResolveInvocation operation middleware
+func (siw *ServerInterfaceWrapper) ResolveInvocation(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ResolveInvocationParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ResolveInvocation(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -2342,6 +3358,172 @@ func (siw *ServerInterfaceWrapper) GetIdentity(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ClearDeadLetters operation middleware
+func (siw *ServerInterfaceWrapper) ClearDeadLetters(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ClearDeadLetters(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListDeadLetters operation middleware
+func (siw *ServerInterfaceWrapper) ListDeadLetters(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListDeadLettersParams
+
+	// ------------- Optional query parameter "page" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "page", r.URL.Query(), &params.Page, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "page"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "page", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListDeadLetters(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RetryDeadLetters operation middleware
+func (siw *ServerInterfaceWrapper) RetryDeadLetters(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RetryDeadLetters(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetDeadLetterStats operation middleware
+func (siw *ServerInterfaceWrapper) GetDeadLetterStats(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetDeadLetterStats(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteDeadLetter operation middleware
+func (siw *ServerInterfaceWrapper) DeleteDeadLetter(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteDeadLetter(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetDeadLetter operation middleware
+func (siw *ServerInterfaceWrapper) GetDeadLetter(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetDeadLetter(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RetryDeadLetter operation middleware
+func (siw *ServerInterfaceWrapper) RetryDeadLetter(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RetryDeadLetter(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetEnvironment operation middleware
 func (siw *ServerInterfaceWrapper) GetEnvironment(w http.ResponseWriter, r *http.Request) {
 
@@ -2375,6 +3557,346 @@ func (siw *ServerInterfaceWrapper) Resume(w http.ResponseWriter, r *http.Request
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.Resume(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListEvents operation middleware
+func (siw *ServerInterfaceWrapper) ListEvents(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListEventsParams
+
+	// ------------- Optional query parameter "topic" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "topic", r.URL.Query(), &params.Topic, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "topic"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "topic", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "type" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "type", r.URL.Query(), &params.Type, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "type"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "type", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "offset" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "offset", r.URL.Query(), &params.Offset, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "offset"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "offset", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListEvents(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteSubscription operation middleware
+func (siw *ServerInterfaceWrapper) DeleteSubscription(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params DeleteSubscriptionParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteSubscription(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// UpdateSubscription operation middleware
+func (siw *ServerInterfaceWrapper) UpdateSubscription(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params UpdateSubscriptionParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.UpdateSubscription(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RotateSubscriptionSecret operation middleware
+func (siw *ServerInterfaceWrapper) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RotateSubscriptionSecret(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListTopics operation middleware
+func (siw *ServerInterfaceWrapper) ListTopics(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListTopics(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetTopic operation middleware
+func (siw *ServerInterfaceWrapper) GetTopic(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "topic" -------------
+	var topic TopicRef
+
+	err = runtime.BindStyledParameterWithOptions("simple", "topic", chi.URLParam(r, "topic"), &topic, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "topic", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetTopic(w, r, topic)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListSubscriptions operation middleware
+func (siw *ServerInterfaceWrapper) ListSubscriptions(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "topic" -------------
+	var topic TopicRef
+
+	err = runtime.BindStyledParameterWithOptions("simple", "topic", chi.URLParam(r, "topic"), &topic, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "topic", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListSubscriptions(w, r, topic)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateSubscription operation middleware
+func (siw *ServerInterfaceWrapper) CreateSubscription(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "topic" -------------
+	var topic TopicRef
+
+	err = runtime.BindStyledParameterWithOptions("simple", "topic", chi.URLParam(r, "topic"), &topic, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "topic", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params CreateSubscriptionParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateSubscription(w, r, topic, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetEvent operation middleware
+func (siw *ServerInterfaceWrapper) GetEvent(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetEvent(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -2617,6 +4139,60 @@ func (siw *ServerInterfaceWrapper) PutSecret(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// StreamEvents operation middleware
+func (siw *ServerInterfaceWrapper) StreamEvents(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params StreamEventsParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Last-Event-ID" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Last-Event-ID")]; found {
+		var LastEventID string
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Last-Event-ID", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Last-Event-ID", valueList[0], &LastEventID, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Last-Event-ID", Err: err})
+			return
+		}
+
+		params.LastEventID = &LastEventID
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.StreamEvents(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 type UnescapedCookieParamError struct {
 	ParamName string
 	Err       error
@@ -2786,10 +4362,28 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/actions/invocations/{id}", wrapper.GetInvocation)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/invocations/{id}/cancel", wrapper.CancelInvocation)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/invocations/{id}/resolve", wrapper.ResolveInvocation)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/actions/effects", wrapper.ListEffects)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/actions/effects/{id}", wrapper.GetEffect)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/effects/{id}/reconcile", wrapper.ReconcileEffect)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/effects/{id}/notes", wrapper.AddEffectNote)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/effects/{id}/resolve", wrapper.ResolveEffect)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/effects/{id}/replay", wrapper.ReplayEffect)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/approvals", wrapper.ListApprovals)
@@ -2817,6 +4411,57 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Patch(options.BaseURL+"/impact-limits/{id}", wrapper.UpdateLimit)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/events", wrapper.ListEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/events/{id}", wrapper.GetEvent)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/stream", wrapper.StreamEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/events/topics", wrapper.ListTopics)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/events/topics/{topic}", wrapper.GetTopic)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/events/topics/{topic}/subscriptions", wrapper.ListSubscriptions)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/events/topics/{topic}/subscriptions", wrapper.CreateSubscription)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/events/subscriptions/{id}", wrapper.DeleteSubscription)
+	})
+	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/events/subscriptions/{id}", wrapper.UpdateSubscription)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/events/subscriptions/{id}/rotate-secret", wrapper.RotateSubscriptionSecret)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/dlq", wrapper.ClearDeadLetters)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/dlq", wrapper.ListDeadLetters)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/dlq/stats", wrapper.GetDeadLetterStats)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/dlq/retry-all", wrapper.RetryDeadLetters)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/dlq/{id}", wrapper.DeleteDeadLetter)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/dlq/{id}", wrapper.GetDeadLetter)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/dlq/{id}/retry", wrapper.RetryDeadLetter)
 	})
 
 	return r
@@ -2996,6 +4641,234 @@ func (response GetEffectdefaultJSONResponse) VisitGetEffectResponse(w http.Respo
 	return err
 }
 
+type AddEffectNoteRequestObject struct {
+	ID     ID `json:"id"`
+	Params AddEffectNoteParams
+	Body   *AddEffectNoteJSONRequestBody
+}
+
+type AddEffectNoteResponseObject interface {
+	VisitAddEffectNoteResponse(w http.ResponseWriter) error
+}
+
+type AddEffectNote201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type AddEffectNote201JSONResponse struct {
+	Body    EffectAnswer
+	Headers AddEffectNote201ResponseHeaders
+}
+
+func (response AddEffectNote201JSONResponse) VisitAddEffectNoteResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type AddEffectNotedefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response AddEffectNotedefaultJSONResponse) VisitAddEffectNoteResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ReconcileEffectRequestObject struct {
+	ID     ID `json:"id"`
+	Params ReconcileEffectParams
+	Body   *ReconcileEffectJSONRequestBody
+}
+
+type ReconcileEffectResponseObject interface {
+	VisitReconcileEffectResponse(w http.ResponseWriter) error
+}
+
+type ReconcileEffect200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type ReconcileEffect200JSONResponse struct {
+	Body    EffectAnswer
+	Headers ReconcileEffect200ResponseHeaders
+}
+
+func (response ReconcileEffect200JSONResponse) VisitReconcileEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ReconcileEffectdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ReconcileEffectdefaultJSONResponse) VisitReconcileEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ReplayEffectRequestObject struct {
+	ID     ID `json:"id"`
+	Params ReplayEffectParams
+	Body   *ReplayEffectJSONRequestBody
+}
+
+type ReplayEffectResponseObject interface {
+	VisitReplayEffectResponse(w http.ResponseWriter) error
+}
+
+type ReplayEffect200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type ReplayEffect200JSONResponse struct {
+	Body    EffectAnswer
+	Headers ReplayEffect200ResponseHeaders
+}
+
+func (response ReplayEffect200JSONResponse) VisitReplayEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ReplayEffectdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ReplayEffectdefaultJSONResponse) VisitReplayEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ResolveEffectRequestObject struct {
+	ID     ID `json:"id"`
+	Params ResolveEffectParams
+	Body   *ResolveEffectJSONRequestBody
+}
+
+type ResolveEffectResponseObject interface {
+	VisitResolveEffectResponse(w http.ResponseWriter) error
+}
+
+type ResolveEffect200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type ResolveEffect200JSONResponse struct {
+	Body    EffectAnswer
+	Headers ResolveEffect200ResponseHeaders
+}
+
+func (response ResolveEffect200JSONResponse) VisitResolveEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ResolveEffectdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ResolveEffectdefaultJSONResponse) VisitResolveEffectResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type ListInvocationsRequestObject struct {
 	Params ListInvocationsParams
 }
@@ -3036,7 +4909,8 @@ func (response ListInvocationsdefaultJSONResponse) VisitListInvocationsResponse(
 }
 
 type GetInvocationRequestObject struct {
-	ID ID `json:"id"`
+	ID     ID `json:"id"`
+	Params GetInvocationParams
 }
 
 type GetInvocationResponseObject interface {
@@ -3063,6 +4937,120 @@ type GetInvocationdefaultJSONResponse struct {
 }
 
 func (response GetInvocationdefaultJSONResponse) VisitGetInvocationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CancelInvocationRequestObject struct {
+	ID     ID `json:"id"`
+	Params CancelInvocationParams
+	Body   *CancelInvocationJSONRequestBody
+}
+
+type CancelInvocationResponseObject interface {
+	VisitCancelInvocationResponse(w http.ResponseWriter) error
+}
+
+type CancelInvocation200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type CancelInvocation200JSONResponse struct {
+	Body    InvocationAnswer
+	Headers CancelInvocation200ResponseHeaders
+}
+
+func (response CancelInvocation200JSONResponse) VisitCancelInvocationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CancelInvocationdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response CancelInvocationdefaultJSONResponse) VisitCancelInvocationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ResolveInvocationRequestObject struct {
+	ID     ID `json:"id"`
+	Params ResolveInvocationParams
+	Body   *ResolveInvocationJSONRequestBody
+}
+
+type ResolveInvocationResponseObject interface {
+	VisitResolveInvocationResponse(w http.ResponseWriter) error
+}
+
+type ResolveInvocation200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type ResolveInvocation200JSONResponse struct {
+	Body    InvocationAnswer
+	Headers ResolveInvocation200ResponseHeaders
+}
+
+func (response ResolveInvocation200JSONResponse) VisitResolveInvocationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ResolveInvocationdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ResolveInvocationdefaultJSONResponse) VisitResolveInvocationResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -3623,6 +5611,276 @@ func (response GetIdentitydefaultJSONResponse) VisitGetIdentityResponse(w http.R
 	return err
 }
 
+type ClearDeadLettersRequestObject struct {
+}
+
+type ClearDeadLettersResponseObject interface {
+	VisitClearDeadLettersResponse(w http.ResponseWriter) error
+}
+
+type ClearDeadLetters200JSONResponse HandledAnswer
+
+func (response ClearDeadLetters200JSONResponse) VisitClearDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ClearDeadLettersdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ClearDeadLettersdefaultJSONResponse) VisitClearDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListDeadLettersRequestObject struct {
+	Params ListDeadLettersParams
+}
+
+type ListDeadLettersResponseObject interface {
+	VisitListDeadLettersResponse(w http.ResponseWriter) error
+}
+
+type ListDeadLetters200JSONResponse DeadLetterPage
+
+func (response ListDeadLetters200JSONResponse) VisitListDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListDeadLettersdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListDeadLettersdefaultJSONResponse) VisitListDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RetryDeadLettersRequestObject struct {
+}
+
+type RetryDeadLettersResponseObject interface {
+	VisitRetryDeadLettersResponse(w http.ResponseWriter) error
+}
+
+type RetryDeadLetters200JSONResponse HandledAnswer
+
+func (response RetryDeadLetters200JSONResponse) VisitRetryDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RetryDeadLettersdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response RetryDeadLettersdefaultJSONResponse) VisitRetryDeadLettersResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDeadLetterStatsRequestObject struct {
+}
+
+type GetDeadLetterStatsResponseObject interface {
+	VisitGetDeadLetterStatsResponse(w http.ResponseWriter) error
+}
+
+type GetDeadLetterStats200JSONResponse DeadLetterStatsAnswer
+
+func (response GetDeadLetterStats200JSONResponse) VisitGetDeadLetterStatsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDeadLetterStatsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetDeadLetterStatsdefaultJSONResponse) VisitGetDeadLetterStatsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeleteDeadLetterRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type DeleteDeadLetterResponseObject interface {
+	VisitDeleteDeadLetterResponse(w http.ResponseWriter) error
+}
+
+type DeleteDeadLetter200JSONResponse HandledAnswer
+
+func (response DeleteDeadLetter200JSONResponse) VisitDeleteDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeleteDeadLetterdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response DeleteDeadLetterdefaultJSONResponse) VisitDeleteDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDeadLetterRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type GetDeadLetterResponseObject interface {
+	VisitGetDeadLetterResponse(w http.ResponseWriter) error
+}
+
+type GetDeadLetter200JSONResponse DeadLetterAnswer
+
+func (response GetDeadLetter200JSONResponse) VisitGetDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDeadLetterdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetDeadLetterdefaultJSONResponse) VisitGetDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RetryDeadLetterRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type RetryDeadLetterResponseObject interface {
+	VisitRetryDeadLetterResponse(w http.ResponseWriter) error
+}
+
+type RetryDeadLetter200JSONResponse HandledAnswer
+
+func (response RetryDeadLetter200JSONResponse) VisitRetryDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RetryDeadLetterdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response RetryDeadLetterdefaultJSONResponse) VisitRetryDeadLetterResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type GetEnvironmentRequestObject struct {
 }
 
@@ -3727,6 +5985,409 @@ type ResumedefaultJSONResponse struct {
 }
 
 func (response ResumedefaultJSONResponse) VisitResumeResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListEventsRequestObject struct {
+	Params ListEventsParams
+}
+
+type ListEventsResponseObject interface {
+	VisitListEventsResponse(w http.ResponseWriter) error
+}
+
+type ListEvents200JSONResponse EventPage
+
+func (response ListEvents200JSONResponse) VisitListEventsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListEventsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListEventsdefaultJSONResponse) VisitListEventsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeleteSubscriptionRequestObject struct {
+	ID     ID `json:"id"`
+	Params DeleteSubscriptionParams
+}
+
+type DeleteSubscriptionResponseObject interface {
+	VisitDeleteSubscriptionResponse(w http.ResponseWriter) error
+}
+
+type DeleteSubscription200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type DeleteSubscription200JSONResponse struct {
+	Body    Deleted
+	Headers DeleteSubscription200ResponseHeaders
+}
+
+func (response DeleteSubscription200JSONResponse) VisitDeleteSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeleteSubscriptiondefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response DeleteSubscriptiondefaultJSONResponse) VisitDeleteSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type UpdateSubscriptionRequestObject struct {
+	ID     ID `json:"id"`
+	Params UpdateSubscriptionParams
+	Body   *UpdateSubscriptionJSONRequestBody
+}
+
+type UpdateSubscriptionResponseObject interface {
+	VisitUpdateSubscriptionResponse(w http.ResponseWriter) error
+}
+
+type UpdateSubscription200ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type UpdateSubscription200JSONResponse struct {
+	Body    SubscriptionAnswer
+	Headers UpdateSubscription200ResponseHeaders
+}
+
+func (response UpdateSubscription200JSONResponse) VisitUpdateSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type UpdateSubscriptiondefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response UpdateSubscriptiondefaultJSONResponse) VisitUpdateSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RotateSubscriptionSecretRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type RotateSubscriptionSecretResponseObject interface {
+	VisitRotateSubscriptionSecretResponse(w http.ResponseWriter) error
+}
+
+type RotateSubscriptionSecret200JSONResponse SigningSecretAnswer
+
+func (response RotateSubscriptionSecret200JSONResponse) VisitRotateSubscriptionSecretResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RotateSubscriptionSecretdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response RotateSubscriptionSecretdefaultJSONResponse) VisitRotateSubscriptionSecretResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListTopicsRequestObject struct {
+}
+
+type ListTopicsResponseObject interface {
+	VisitListTopicsResponse(w http.ResponseWriter) error
+}
+
+type ListTopics200JSONResponse TopicList
+
+func (response ListTopics200JSONResponse) VisitListTopicsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListTopicsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListTopicsdefaultJSONResponse) VisitListTopicsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetTopicRequestObject struct {
+	Topic TopicRef `json:"topic"`
+}
+
+type GetTopicResponseObject interface {
+	VisitGetTopicResponse(w http.ResponseWriter) error
+}
+
+type GetTopic200JSONResponse TopicAnswer
+
+func (response GetTopic200JSONResponse) VisitGetTopicResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetTopicdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetTopicdefaultJSONResponse) VisitGetTopicResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListSubscriptionsRequestObject struct {
+	Topic TopicRef `json:"topic"`
+}
+
+type ListSubscriptionsResponseObject interface {
+	VisitListSubscriptionsResponse(w http.ResponseWriter) error
+}
+
+type ListSubscriptions200JSONResponse SubscriptionList
+
+func (response ListSubscriptions200JSONResponse) VisitListSubscriptionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListSubscriptionsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListSubscriptionsdefaultJSONResponse) VisitListSubscriptionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreateSubscriptionRequestObject struct {
+	Topic  TopicRef `json:"topic"`
+	Params CreateSubscriptionParams
+	Body   *CreateSubscriptionJSONRequestBody
+}
+
+type CreateSubscriptionResponseObject interface {
+	VisitCreateSubscriptionResponse(w http.ResponseWriter) error
+}
+
+type CreateSubscription201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type CreateSubscription201JSONResponse struct {
+	Body    SubscriptionAnswer
+	Headers CreateSubscription201ResponseHeaders
+}
+
+func (response CreateSubscription201JSONResponse) VisitCreateSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreateSubscriptiondefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response CreateSubscriptiondefaultJSONResponse) VisitCreateSubscriptionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetEventRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type GetEventResponseObject interface {
+	VisitGetEventResponse(w http.ResponseWriter) error
+}
+
+type GetEvent200JSONResponse EventAnswer
+
+func (response GetEvent200JSONResponse) VisitGetEventResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetEventdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetEventdefaultJSONResponse) VisitGetEventResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -4091,6 +6752,74 @@ func (response PutSecretdefaultJSONResponse) VisitPutSecretResponse(w http.Respo
 	return err
 }
 
+type StreamEventsRequestObject struct {
+	Params StreamEventsParams
+}
+
+type StreamEventsResponseObject interface {
+	VisitStreamEventsResponse(w http.ResponseWriter) error
+}
+
+type StreamEvents200TextEventStreamResponse struct {
+	Body          io.Reader
+	ContentLength int64
+}
+
+func (response StreamEvents200TextEventStreamResponse) VisitStreamEventsResponse(w http.ResponseWriter) error {
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	if response.ContentLength != 0 {
+		w.Header().Set("Content-Length", fmt.Sprint(response.ContentLength))
+	}
+	w.WriteHeader(200)
+
+	if closer, ok := response.Body.(io.ReadCloser); ok {
+		defer closer.Close()
+	}
+	flusher, ok := w.(http.Flusher)
+	if !ok {
+		// If w doesn't support flushing, fall back to io.Copy.
+		_, err := io.Copy(w, response.Body)
+		return err
+	}
+	// text/event-stream messages are typically small; use a
+	// modest buffer and flush after each chunk so clients see
+	// events immediately instead of waiting on OS buffering.
+	buf := make([]byte, 4096)
+	for {
+		n, err := response.Body.Read(buf)
+		if n > 0 {
+			if _, writeErr := w.Write(buf[:n]); writeErr != nil {
+				return writeErr
+			}
+			flusher.Flush()
+		}
+		if err != nil {
+			if err == io.EOF {
+				return nil
+			}
+			return err
+		}
+	}
+}
+
+type StreamEventsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response StreamEventsdefaultJSONResponse) VisitStreamEventsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 // StrictServerInterface represents all server handlers.
 type StrictServerInterface interface {
 	// ListActions List actions
@@ -4105,12 +6834,30 @@ type StrictServerInterface interface {
 	// GetEffect Get an effect with its evidence
 	// (GET /actions/effects/{id})
 	GetEffect(ctx context.Context, request GetEffectRequestObject) (GetEffectResponseObject, error)
+	// AddEffectNote Add a note to an effect's evidence
+	// (POST /actions/effects/{id}/notes)
+	AddEffectNote(ctx context.Context, request AddEffectNoteRequestObject) (AddEffectNoteResponseObject, error)
+	// ReconcileEffect Look an effect up at its provider now
+	// (POST /actions/effects/{id}/reconcile)
+	ReconcileEffect(ctx context.Context, request ReconcileEffectRequestObject) (ReconcileEffectResponseObject, error)
+	// ReplayEffect Write an unknown effect again under the same provider key
+	// (POST /actions/effects/{id}/replay)
+	ReplayEffect(ctx context.Context, request ReplayEffectRequestObject) (ReplayEffectResponseObject, error)
+	// ResolveEffect Settle an unknown effect by hand
+	// (POST /actions/effects/{id}/resolve)
+	ResolveEffect(ctx context.Context, request ResolveEffectRequestObject) (ResolveEffectResponseObject, error)
 	// ListInvocations List invocations
 	// (GET /actions/invocations)
 	ListInvocations(ctx context.Context, request ListInvocationsRequestObject) (ListInvocationsResponseObject, error)
-	// GetInvocation Get an invocation
+	// GetInvocation Get an invocation, or wait for its grade
 	// (GET /actions/invocations/{id})
 	GetInvocation(ctx context.Context, request GetInvocationRequestObject) (GetInvocationResponseObject, error)
+	// CancelInvocation Cancel an invocation that is not yet being sent
+	// (POST /actions/invocations/{id}/cancel)
+	CancelInvocation(ctx context.Context, request CancelInvocationRequestObject) (CancelInvocationResponseObject, error)
+	// ResolveInvocation Settle an unknown invocation by hand
+	// (POST /actions/invocations/{id}/resolve)
+	ResolveInvocation(ctx context.Context, request ResolveInvocationRequestObject) (ResolveInvocationResponseObject, error)
 	// DeleteAction Delete an action
 	// (DELETE /actions/{ref})
 	DeleteAction(ctx context.Context, request DeleteActionRequestObject) (DeleteActionResponseObject, error)
@@ -4144,6 +6891,27 @@ type StrictServerInterface interface {
 	// GetIdentity Describe the calling key
 	// (GET /auth/identity)
 	GetIdentity(ctx context.Context, request GetIdentityRequestObject) (GetIdentityResponseObject, error)
+	// ClearDeadLetters Dismiss the oldest 1,000 dead letters
+	// (DELETE /dlq)
+	ClearDeadLetters(ctx context.Context, request ClearDeadLettersRequestObject) (ClearDeadLettersResponseObject, error)
+	// ListDeadLetters List dead letters
+	// (GET /dlq)
+	ListDeadLetters(ctx context.Context, request ListDeadLettersRequestObject) (ListDeadLettersResponseObject, error)
+	// RetryDeadLetters Deliver the oldest 1,000 dead letters again
+	// (POST /dlq/retry-all)
+	RetryDeadLetters(ctx context.Context, request RetryDeadLettersRequestObject) (RetryDeadLettersResponseObject, error)
+	// GetDeadLetterStats Count dead letters
+	// (GET /dlq/stats)
+	GetDeadLetterStats(ctx context.Context, request GetDeadLetterStatsRequestObject) (GetDeadLetterStatsResponseObject, error)
+	// DeleteDeadLetter Dismiss a dead letter
+	// (DELETE /dlq/{id})
+	DeleteDeadLetter(ctx context.Context, request DeleteDeadLetterRequestObject) (DeleteDeadLetterResponseObject, error)
+	// GetDeadLetter Get a dead letter
+	// (GET /dlq/{id})
+	GetDeadLetter(ctx context.Context, request GetDeadLetterRequestObject) (GetDeadLetterResponseObject, error)
+	// RetryDeadLetter Deliver a dead letter again
+	// (POST /dlq/{id}/retry)
+	RetryDeadLetter(ctx context.Context, request RetryDeadLetterRequestObject) (RetryDeadLetterResponseObject, error)
 	// GetEnvironment Describe the key's environment
 	// (GET /environment)
 	GetEnvironment(ctx context.Context, request GetEnvironmentRequestObject) (GetEnvironmentResponseObject, error)
@@ -4153,6 +6921,33 @@ type StrictServerInterface interface {
 	// Resume End a halt and release what it held
 	// (POST /environment/resume)
 	Resume(ctx context.Context, request ResumeRequestObject) (ResumeResponseObject, error)
+	// ListEvents List events
+	// (GET /events)
+	ListEvents(ctx context.Context, request ListEventsRequestObject) (ListEventsResponseObject, error)
+	// DeleteSubscription Delete a subscription
+	// (DELETE /events/subscriptions/{id})
+	DeleteSubscription(ctx context.Context, request DeleteSubscriptionRequestObject) (DeleteSubscriptionResponseObject, error)
+	// UpdateSubscription Edit a subscription
+	// (PATCH /events/subscriptions/{id})
+	UpdateSubscription(ctx context.Context, request UpdateSubscriptionRequestObject) (UpdateSubscriptionResponseObject, error)
+	// RotateSubscriptionSecret Replace a signing secret
+	// (POST /events/subscriptions/{id}/rotate-secret)
+	RotateSubscriptionSecret(ctx context.Context, request RotateSubscriptionSecretRequestObject) (RotateSubscriptionSecretResponseObject, error)
+	// ListTopics List topics
+	// (GET /events/topics)
+	ListTopics(ctx context.Context, request ListTopicsRequestObject) (ListTopicsResponseObject, error)
+	// GetTopic Get a topic
+	// (GET /events/topics/{topic})
+	GetTopic(ctx context.Context, request GetTopicRequestObject) (GetTopicResponseObject, error)
+	// ListSubscriptions List subscriptions
+	// (GET /events/topics/{topic}/subscriptions)
+	ListSubscriptions(ctx context.Context, request ListSubscriptionsRequestObject) (ListSubscriptionsResponseObject, error)
+	// CreateSubscription Subscribe an endpoint
+	// (POST /events/topics/{topic}/subscriptions)
+	CreateSubscription(ctx context.Context, request CreateSubscriptionRequestObject) (CreateSubscriptionResponseObject, error)
+	// GetEvent Get an event with its deliveries
+	// (GET /events/{id})
+	GetEvent(ctx context.Context, request GetEventRequestObject) (GetEventResponseObject, error)
 	// ListLimits List limits
 	// (GET /impact-limits)
 	ListLimits(ctx context.Context, request ListLimitsRequestObject) (ListLimitsResponseObject, error)
@@ -4180,6 +6975,9 @@ type StrictServerInterface interface {
 	// PutSecret Store a secret
 	// (PUT /secrets/{name})
 	PutSecret(ctx context.Context, request PutSecretRequestObject) (PutSecretResponseObject, error)
+	// StreamEvents Follow events as they happen
+	// (GET /stream)
+	StreamEvents(ctx context.Context, request StreamEventsRequestObject) (StreamEventsResponseObject, error)
 }
 
 // StrictHandlerFunc and StrictMiddlewareFunc are type aliases rather than
@@ -4333,6 +7131,142 @@ func (sh *strictHandler) GetEffect(w http.ResponseWriter, r *http.Request, id ID
 	}
 }
 
+// AddEffectNote operation middleware
+func (sh *strictHandler) AddEffectNote(w http.ResponseWriter, r *http.Request, id ID, params AddEffectNoteParams) {
+	var request AddEffectNoteRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body AddEffectNoteJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.AddEffectNote(ctx, request.(AddEffectNoteRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "AddEffectNote")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(AddEffectNoteResponseObject); ok {
+		if err := validResponse.VisitAddEffectNoteResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ReconcileEffect operation middleware
+func (sh *strictHandler) ReconcileEffect(w http.ResponseWriter, r *http.Request, id ID, params ReconcileEffectParams) {
+	var request ReconcileEffectRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body ReconcileEffectJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ReconcileEffect(ctx, request.(ReconcileEffectRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ReconcileEffect")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ReconcileEffectResponseObject); ok {
+		if err := validResponse.VisitReconcileEffectResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ReplayEffect operation middleware
+func (sh *strictHandler) ReplayEffect(w http.ResponseWriter, r *http.Request, id ID, params ReplayEffectParams) {
+	var request ReplayEffectRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body ReplayEffectJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ReplayEffect(ctx, request.(ReplayEffectRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ReplayEffect")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ReplayEffectResponseObject); ok {
+		if err := validResponse.VisitReplayEffectResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ResolveEffect operation middleware
+func (sh *strictHandler) ResolveEffect(w http.ResponseWriter, r *http.Request, id ID, params ResolveEffectParams) {
+	var request ResolveEffectRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body ResolveEffectJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ResolveEffect(ctx, request.(ResolveEffectRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ResolveEffect")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ResolveEffectResponseObject); ok {
+		if err := validResponse.VisitResolveEffectResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
 // ListInvocations operation middleware
 func (sh *strictHandler) ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams) {
 	var request ListInvocationsRequestObject
@@ -4360,10 +7294,11 @@ func (sh *strictHandler) ListInvocations(w http.ResponseWriter, r *http.Request,
 }
 
 // GetInvocation operation middleware
-func (sh *strictHandler) GetInvocation(w http.ResponseWriter, r *http.Request, id ID) {
+func (sh *strictHandler) GetInvocation(w http.ResponseWriter, r *http.Request, id ID, params GetInvocationParams) {
 	var request GetInvocationRequestObject
 
 	request.ID = id
+	request.Params = params
 
 	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
 		return sh.ssi.GetInvocation(ctx, request.(GetInvocationRequestObject))
@@ -4378,6 +7313,74 @@ func (sh *strictHandler) GetInvocation(w http.ResponseWriter, r *http.Request, i
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(GetInvocationResponseObject); ok {
 		if err := validResponse.VisitGetInvocationResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// CancelInvocation operation middleware
+func (sh *strictHandler) CancelInvocation(w http.ResponseWriter, r *http.Request, id ID, params CancelInvocationParams) {
+	var request CancelInvocationRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body CancelInvocationJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.CancelInvocation(ctx, request.(CancelInvocationRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "CancelInvocation")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(CancelInvocationResponseObject); ok {
+		if err := validResponse.VisitCancelInvocationResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ResolveInvocation operation middleware
+func (sh *strictHandler) ResolveInvocation(w http.ResponseWriter, r *http.Request, id ID, params ResolveInvocationParams) {
+	var request ResolveInvocationRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body ResolveInvocationJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ResolveInvocation(ctx, request.(ResolveInvocationRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ResolveInvocation")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ResolveInvocationResponseObject); ok {
+		if err := validResponse.VisitResolveInvocationResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {
@@ -4704,6 +7707,182 @@ func (sh *strictHandler) GetIdentity(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// ClearDeadLetters operation middleware
+func (sh *strictHandler) ClearDeadLetters(w http.ResponseWriter, r *http.Request) {
+	var request ClearDeadLettersRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ClearDeadLetters(ctx, request.(ClearDeadLettersRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ClearDeadLetters")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ClearDeadLettersResponseObject); ok {
+		if err := validResponse.VisitClearDeadLettersResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ListDeadLetters operation middleware
+func (sh *strictHandler) ListDeadLetters(w http.ResponseWriter, r *http.Request, params ListDeadLettersParams) {
+	var request ListDeadLettersRequestObject
+
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListDeadLetters(ctx, request.(ListDeadLettersRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListDeadLetters")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListDeadLettersResponseObject); ok {
+		if err := validResponse.VisitListDeadLettersResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// RetryDeadLetters operation middleware
+func (sh *strictHandler) RetryDeadLetters(w http.ResponseWriter, r *http.Request) {
+	var request RetryDeadLettersRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.RetryDeadLetters(ctx, request.(RetryDeadLettersRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "RetryDeadLetters")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(RetryDeadLettersResponseObject); ok {
+		if err := validResponse.VisitRetryDeadLettersResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetDeadLetterStats operation middleware
+func (sh *strictHandler) GetDeadLetterStats(w http.ResponseWriter, r *http.Request) {
+	var request GetDeadLetterStatsRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetDeadLetterStats(ctx, request.(GetDeadLetterStatsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetDeadLetterStats")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetDeadLetterStatsResponseObject); ok {
+		if err := validResponse.VisitGetDeadLetterStatsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// DeleteDeadLetter operation middleware
+func (sh *strictHandler) DeleteDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	var request DeleteDeadLetterRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.DeleteDeadLetter(ctx, request.(DeleteDeadLetterRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "DeleteDeadLetter")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(DeleteDeadLetterResponseObject); ok {
+		if err := validResponse.VisitDeleteDeadLetterResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetDeadLetter operation middleware
+func (sh *strictHandler) GetDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	var request GetDeadLetterRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetDeadLetter(ctx, request.(GetDeadLetterRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetDeadLetter")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetDeadLetterResponseObject); ok {
+		if err := validResponse.VisitGetDeadLetterResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// RetryDeadLetter operation middleware
+func (sh *strictHandler) RetryDeadLetter(w http.ResponseWriter, r *http.Request, id ID) {
+	var request RetryDeadLetterRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.RetryDeadLetter(ctx, request.(RetryDeadLetterRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "RetryDeadLetter")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(RetryDeadLetterResponseObject); ok {
+		if err := validResponse.VisitRetryDeadLetterResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
 // GetEnvironment operation middleware
 func (sh *strictHandler) GetEnvironment(w http.ResponseWriter, r *http.Request) {
 	var request GetEnvironmentRequestObject
@@ -4776,6 +7955,255 @@ func (sh *strictHandler) Resume(w http.ResponseWriter, r *http.Request) {
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(ResumeResponseObject); ok {
 		if err := validResponse.VisitResumeResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ListEvents operation middleware
+func (sh *strictHandler) ListEvents(w http.ResponseWriter, r *http.Request, params ListEventsParams) {
+	var request ListEventsRequestObject
+
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListEvents(ctx, request.(ListEventsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListEvents")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListEventsResponseObject); ok {
+		if err := validResponse.VisitListEventsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// DeleteSubscription operation middleware
+func (sh *strictHandler) DeleteSubscription(w http.ResponseWriter, r *http.Request, id ID, params DeleteSubscriptionParams) {
+	var request DeleteSubscriptionRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.DeleteSubscription(ctx, request.(DeleteSubscriptionRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "DeleteSubscription")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(DeleteSubscriptionResponseObject); ok {
+		if err := validResponse.VisitDeleteSubscriptionResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// UpdateSubscription operation middleware
+func (sh *strictHandler) UpdateSubscription(w http.ResponseWriter, r *http.Request, id ID, params UpdateSubscriptionParams) {
+	var request UpdateSubscriptionRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body UpdateSubscriptionJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.UpdateSubscription(ctx, request.(UpdateSubscriptionRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "UpdateSubscription")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(UpdateSubscriptionResponseObject); ok {
+		if err := validResponse.VisitUpdateSubscriptionResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// RotateSubscriptionSecret operation middleware
+func (sh *strictHandler) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, id ID) {
+	var request RotateSubscriptionSecretRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.RotateSubscriptionSecret(ctx, request.(RotateSubscriptionSecretRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "RotateSubscriptionSecret")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(RotateSubscriptionSecretResponseObject); ok {
+		if err := validResponse.VisitRotateSubscriptionSecretResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ListTopics operation middleware
+func (sh *strictHandler) ListTopics(w http.ResponseWriter, r *http.Request) {
+	var request ListTopicsRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListTopics(ctx, request.(ListTopicsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListTopics")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListTopicsResponseObject); ok {
+		if err := validResponse.VisitListTopicsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetTopic operation middleware
+func (sh *strictHandler) GetTopic(w http.ResponseWriter, r *http.Request, topic TopicRef) {
+	var request GetTopicRequestObject
+
+	request.Topic = topic
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetTopic(ctx, request.(GetTopicRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetTopic")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetTopicResponseObject); ok {
+		if err := validResponse.VisitGetTopicResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ListSubscriptions operation middleware
+func (sh *strictHandler) ListSubscriptions(w http.ResponseWriter, r *http.Request, topic TopicRef) {
+	var request ListSubscriptionsRequestObject
+
+	request.Topic = topic
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListSubscriptions(ctx, request.(ListSubscriptionsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListSubscriptions")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListSubscriptionsResponseObject); ok {
+		if err := validResponse.VisitListSubscriptionsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// CreateSubscription operation middleware
+func (sh *strictHandler) CreateSubscription(w http.ResponseWriter, r *http.Request, topic TopicRef, params CreateSubscriptionParams) {
+	var request CreateSubscriptionRequestObject
+
+	request.Topic = topic
+	request.Params = params
+
+	var body CreateSubscriptionJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.CreateSubscription(ctx, request.(CreateSubscriptionRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "CreateSubscription")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(CreateSubscriptionResponseObject); ok {
+		if err := validResponse.VisitCreateSubscriptionResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetEvent operation middleware
+func (sh *strictHandler) GetEvent(w http.ResponseWriter, r *http.Request, id ID) {
+	var request GetEventRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetEvent(ctx, request.(GetEventRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetEvent")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetEventResponseObject); ok {
+		if err := validResponse.VisitGetEventResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {
@@ -5028,6 +8456,32 @@ func (sh *strictHandler) PutSecret(w http.ResponseWriter, r *http.Request, name 
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(PutSecretResponseObject); ok {
 		if err := validResponse.VisitPutSecretResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// StreamEvents operation middleware
+func (sh *strictHandler) StreamEvents(w http.ResponseWriter, r *http.Request, params StreamEventsParams) {
+	var request StreamEventsRequestObject
+
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.StreamEvents(ctx, request.(StreamEventsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "StreamEvents")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(StreamEventsResponseObject); ok {
+		if err := validResponse.VisitStreamEventsResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {

@@ -1,0 +1,55 @@
+package invocations
+
+import (
+	"context"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/journal"
+	"anlyond/internal/problem"
+)
+
+const reasonCancelled = "cancelled"
+
+// Cancel refuses an invocation that has not begun to be sent. The key that
+// asked may cancel it, and so may any key that can resolve.
+func (s *Service) Cancel(ctx context.Context, target Target) (Receipt, error) {
+	caller := target.Caller
+	return s.intervene(ctx, &intervention{
+		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve},
+		wants: (*set).wantWithdrawal,
+		act: func(s *set, inv *Invocation) (*send, error) {
+			switch {
+			case caller.KeyID != inv.RequestedBy && caller.Require(auth.ActionsResolve) != nil:
+				return nil, problem.New(problem.Forbidden, "Another key asked for this invocation.", "Cancel it with that key, or with an operator's.")
+			case inv.Reason == reasonCancelled:
+				return nil, nil
+			case inv.State != AwaitingApproval && inv.State != Queued:
+				return nil, conflict(inv, "It is too late to cancel. "+inv.Guidance(), "Read the invocation to see how it ends.")
+			}
+			s.withdraw(inv, caller.Actor())
+			s.conclude(inv, move{to: Refused, reason: reasonCancelled, explanation: "it was cancelled", by: caller.Actor()}, nil)
+			return nil, nil
+		},
+	})
+}
+
+// withdraw takes a waiting invocation out of the approvers' list, or gives back its turn.
+func (s *set) withdraw(inv *Invocation, by journal.Actor) {
+	if inv.State == AwaitingApproval {
+		approval := s.approvals.Get(*inv.ApprovalID)
+		s.approvals.Withdraw(approval, s.Now)
+		s.record(approval.Entry(by))
+	} else if action := s.rules.actions[inv.ActionID]; action != nil && inv.State == Queued && inv.Reason != reasonHalted {
+		s.paces.Of(action.SecretName).Unbook()
+	}
+}
+
+func (s *set) wantWithdrawal(inv *Invocation) {
+	if inv.State == AwaitingApproval {
+		s.approvals.Want(*inv.ApprovalID)
+	}
+	// Also while it awaits approval: an earlier step of the set may queue it.
+	if action := s.rules.actions[inv.ActionID]; action != nil {
+		s.paces.Want(action.SecretName)
+	}
+}

@@ -1,0 +1,76 @@
+package invocations
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/environments"
+	"anlyond/internal/ids"
+	"anlyond/internal/journal"
+)
+
+// Restored tells an environment that its database has gone back in time. It
+// halts, and whatever was open goes into doubt, since it may have been sent in
+// the time that was lost. It returns how many did, and is safe to repeat.
+func (s *Service) Restored(ctx context.Context, environment uuid.UUID, by journal.Actor) (int, error) {
+	open, err := environments.Configure(ctx, s.Pool, environment, by, func(ctx context.Context, change *environments.Change) ([]string, error) {
+		change.Record("environment.restored", change.ID.String(), nil)
+		if change.HaltedAt == nil {
+			if _, err := halt(ctx, change, new("The database was restored from a backup.")); err != nil {
+				return nil, err
+			}
+		}
+		return list.Keys(ctx, change, environment, []string{string(AwaitingApproval), string(Queued), string(Sending), string(Unknown)})
+	})
+	if err != nil {
+		return 0, err
+	}
+	var steps errgroup.Group // side by side, so that they share commits
+	steps.SetLimit(maxSetSteps)
+	for _, id := range open {
+		steps.Go(func() error {
+			_, err := s.lane(environment).commit(&restoration{id: id, by: by})
+			return err
+		})
+	}
+	return len(open), steps.Wait()
+}
+
+type restoration struct {
+	id    string
+	by    journal.Actor
+	draft draft
+}
+
+func (r *restoration) want(s *set) {
+	if inv := s.wantInvocation(r.id); inv != nil && inv.Request != nil {
+		s.wantWithdrawal(inv)
+		s.wantCapacity(s.rules.actions[inv.ActionID], &r.draft, inv.Request)
+	}
+}
+
+func (r *restoration) apply(s *set) (result, error) {
+	inv := s.rows.byID.Get(r.id)
+	if inv.State.Graded() && inv.State != Unknown {
+		return result{}, nil
+	}
+	lost := Attempt{ID: ids.New(""), Kind: Lost, VersionID: inv.ActionVersionID, StartedAt: inv.UpdatedAt, FinishedAt: &s.Now, Outcome: adapters.InDoubt}
+	action := s.rules.actions[inv.ActionID]
+	if inv.State == AwaitingApproval || inv.State == Queued {
+		s.withdraw(inv, r.by)
+		// It takes capacity whether or not that fits: the provider may have it already.
+		if inv.Holds = nil; action != nil && r.draft.prepare(action, inv.Request) == nil {
+			inv.Holds, _ = s.rules.limits.Holds(action.Name, r.draft.Request, s.Now)
+			lost.VersionID = action.VersionID
+		}
+	} else {
+		lost.VersionID = inv.LastAttempt().VersionID
+	}
+	inv.Attempts = append(inv.Attempts, lost)
+	s.conclude(inv, move{to: Unknown, reason: "database_restored", explanation: "the database was restored to a time when it was still open", by: r.by}, nil)
+	s.lookAfresh(inv)
+	return result{}, nil
+}

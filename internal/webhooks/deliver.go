@@ -1,0 +1,193 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+	"github.com/riverqueue/river"
+
+	"anlyond/internal/db"
+	"anlyond/internal/egress"
+	"anlyond/internal/environments"
+	"anlyond/internal/events"
+	"anlyond/internal/jobs"
+	"anlyond/internal/journal"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+	"anlyond/internal/vault"
+)
+
+const (
+	callTimeout = 30 * time.Second
+	// MaxRetries is how many pauses, doubling from 2 s to 4 hours, fill three days.
+	MaxRetries       = 30
+	longestPause     = 4 * time.Hour
+	maxResponseBytes = 1 << 10
+	statusGone       = 410
+)
+
+// A messageJob tries one message once. If it runs twice, the subscriber gets a repeat.
+type messageJob struct {
+	EnvironmentID  uuid.UUID `json:"environment"`
+	ID             string    `json:"id"`
+	SubscriptionID string    `json:"subscription"`
+}
+
+func (messageJob) Kind() string { return "webhook_message" }
+
+// AddWorkers registers the deliveries.
+func (s *Service) AddWorkers(workers *river.Workers) {
+	var seats jobs.Seats
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[messageJob]) error {
+		return seats.Run(job.JobRow, job.Args.SubscriptionID, func() error { return s.deliver(ctx, job.Args) })
+	}))
+}
+
+// An outgoing is a message that is due, with its subscription as that is now.
+type outgoing struct {
+	messageJob
+	Endpoint
+	WorkspaceID      uuid.UUID
+	Position         int64
+	Attempts         int
+	Enabled, Deleted bool
+	Ciphertext       []byte
+}
+
+func (s *Service) deliver(ctx context.Context, job messageJob) error {
+	out, err := db.One[outgoing](ctx, s.pool, `
+		SELECT m.environment_id, m.id, m.subscription_id, m.position, m.attempts, e.workspace_id,
+		       s.url, s.headers, s.enabled, s.deleted_at IS NOT NULL AS deleted, s.ciphertext
+		FROM messages m JOIN subscriptions s ON (s.environment_id, s.id) = (m.environment_id, m.subscription_id)
+		JOIN environments e ON e.id = m.environment_id
+		WHERE m.environment_id = $1 AND m.id = $2 AND m.status = 'pending' AND m.due_at IS NULL`, job.EnvironmentID, job.ID)
+	if out == nil {
+		return err
+	}
+	if !out.Enabled {
+		return s.record(ctx, out, try{status: Failed, failure: "the subscription was disabled or deleted"})
+	}
+	response, err := s.post(ctx, out)
+	_, unanswered := errors.AsType[*egress.Error](err)
+	_, unusable := errors.AsType[*problem.Error](err)
+	switch {
+	case unanswered && s.open.Err() != nil:
+		return river.JobSnooze(0)
+	case unanswered || unusable:
+		return s.record(ctx, out, out.failedTry(nil, err.Error()))
+	case err != nil:
+		return err
+	case response.Status/100 == 2:
+		return s.record(ctx, out, try{status: Delivered, counts: 1, response: response})
+	case response.Status == statusGone:
+		if err := s.disable(ctx, out); err != nil {
+			return err
+		}
+		return s.record(ctx, out, try{status: Failed, counts: 1, response: response, failure: "the endpoint answered 410, which disables its subscription"})
+	default:
+		return s.record(ctx, out, out.failedTry(response, fmt.Sprintf("the endpoint answered %d", response.Status)))
+	}
+}
+
+func (s *Service) post(ctx context.Context, out *outgoing) (_ *egress.Response, err error) {
+	var keyring *vault.Keyring
+	if out.usesSecrets() {
+		if keyring, err = s.vault.Keyring(ctx, out.EnvironmentID); err != nil {
+			return nil, err
+		}
+	}
+	request, err := out.request(keyring)
+	if err != nil {
+		return nil, err
+	}
+	if request.Body, err = s.body(ctx, out.EnvironmentID, out.Position); err != nil {
+		return nil, err
+	}
+	secret, err := s.vault.OpenSigningSecret(out.EnvironmentID, out.SubscriptionID, out.Ciphertext)
+	if err != nil {
+		return nil, err
+	}
+	header, err := signatures(secret, out.ID, out.EnvironmentID, time.Now(), request.Body)
+	if err != nil {
+		return nil, err
+	}
+	header["Content-Type"], header["X-Delivery-Attempt"] = "application/json", strconv.Itoa(out.Attempts+1)
+	header["Anlyon-Message-Id"], header["X-Idempotency-Key"] = out.ID, out.ID
+	header["X-Anlyon-Workspace-Id"], header["X-Anlyon-Environment-Id"] = out.WorkspaceID.String(), out.EnvironmentID.String()
+	for name, value := range header {
+		request.Header.Set(name, value)
+	}
+	calling, cancel := context.WithTimeout(s.open, callTimeout)
+	defer cancel()
+	return s.client.Do(calling, request)
+}
+
+// body is the same bytes at every try.
+func (s *Service) body(ctx context.Context, environment uuid.UUID, position int64) ([]byte, error) {
+	event, err := events.At(ctx, s.pool, environment, position)
+	if event == nil {
+		return nil, errors.Join(err, fmt.Errorf("no event was read at position %d", position))
+	}
+	return json.Marshal(struct {
+		ID        string         `json:"id"`
+		Topic     string         `json:"topic"`
+		Type      string         `json:"type"`
+		Timestamp string         `json:"timestamp"`
+		Data      map[string]any `json:"data"`
+	}{event.ID(), events.Topic, event.Type, event.At.UTC().Format(text.TimeLayout), event.Data()}, json.Deterministic(true))
+}
+
+// A try is what came of a message's turn.
+type try struct {
+	status   Status
+	counts   int
+	response *egress.Response
+	failure  string
+	// pause, if any, is the time until the next.
+	pause *time.Duration
+}
+
+func (out *outgoing) failedTry(response *egress.Response, failure string) try {
+	if out.Attempts >= MaxRetries {
+		return try{status: Failed, counts: 1, response: response, failure: failure}
+	}
+	pause := retryPause(out.Attempts)
+	return try{status: Pending, counts: 1, response: response, failure: failure, pause: new(pause + rand.N(pause/10))}
+}
+
+func retryPause(earlierAttempts int) time.Duration {
+	return min(2*time.Second<<min(earlierAttempts, 20), longestPause)
+}
+
+func (s *Service) record(ctx context.Context, out *outgoing, t try) error {
+	var status *int
+	var body *string
+	if t.response != nil {
+		status, body = &t.response.Status, new(text.Clip(t.response.Body, maxResponseBytes))
+	}
+	return db.Exec(ctx, s.pool, `
+		UPDATE messages SET status = $4, dead = $5, attempts = attempts + $6, response_status = $7, response_body = $8,
+		       error = nullif($9, ''), due_at = now() + $10::interval, updated_at = now()
+		WHERE environment_id = $1 AND id = $2 AND status = 'pending' AND attempts = $3`,
+		out.EnvironmentID, out.ID, out.Attempts, t.status, t.status == Failed && !out.Deleted, t.counts, status, body, t.failure, t.pause)
+}
+
+// disable leaves a subscription alone if it has meanwhile been pointed elsewhere.
+func (s *Service) disable(ctx context.Context, out *outgoing) error {
+	_, err := environments.Configure(ctx, s.pool, out.EnvironmentID, journal.System, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
+		sub, err := db.One[Subscription](ctx, change, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` AND id = $2 AND enabled AND url = $3`,
+			change.ID, out.SubscriptionID, out.URL)
+		if sub != nil {
+			sub.Enabled = false
+			update(change, sub)
+		}
+		return sub, err
+	})
+	return err
+}

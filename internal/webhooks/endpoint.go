@@ -1,0 +1,189 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/textproto"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/http/httpguts"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/egress"
+	"anlyond/internal/environments"
+	"anlyond/internal/events"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+	"anlyond/internal/vault"
+)
+
+const (
+	maxURLLength    = 2048
+	maxPatterns     = 50
+	maxHeaders      = 20
+	maxHeaderLength = 4096
+)
+
+var (
+	secretReference = regexp.MustCompile(`^([^{]*)\{\{ *secret:([A-Z0-9_]{1,100}) *\}\}([^{]*)$`)
+	// Framing, and what a delivery sets itself.
+	reservedHeader = regexp.MustCompile(`^(Host|Connection|Keep-Alive|Transfer-Encoding|Te|Trailer|Upgrade|Expect|User-Agent|` +
+		`X-Idempotency-Key|X-Delivery-Attempt|(Content|Proxy|Anlyon|X-Anlyon|Webhook)-.*)$`)
+	credentialHeader = regexp.MustCompile(`(?i)auth|cookie|token|secret|password|credential|api-?key`)
+)
+
+// An Endpoint is where messages go.
+type Endpoint struct {
+	URL string
+	// Each of Headers is plain text, or holds one {{secret:NAME}}.
+	Headers map[string]string
+}
+
+// ShownHeaders hides plain values, which may be private even so.
+func (e Endpoint) ShownHeaders() map[string]string {
+	shown := maps.Clone(e.Headers)
+	for name, value := range shown {
+		if !secretReference.MatchString(value) {
+			shown[name] = "[redacted]"
+		}
+	}
+	return shown
+}
+
+func (e Endpoint) host() string {
+	parsed, _ := url.Parse(e.URL) // it was checked before it was stored
+	return strings.ToLower(parsed.Hostname())
+}
+
+func (e Endpoint) usesSecrets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(e.Headers)), secretReference.MatchString)
+}
+
+// request fills in the endpoint's part of a call. It needs a keyring only if it uses secrets.
+func (e Endpoint) request(keyring *vault.Keyring) (egress.Request, error) {
+	request := egress.Request{Method: "POST", URL: e.URL, Header: map[string][]string{}}
+	for name, value := range e.Headers {
+		parts := secretReference.FindStringSubmatch(value)
+		if parts == nil {
+			request.Header.Set(name, value)
+			continue
+		}
+		credential, err := keyring.ForHeader(parts[2], e.host())
+		if known, ok := errors.AsType[*problem.Error](err); ok {
+			return request, known.With("field", "headers."+name)
+		}
+		request.Secrets = append(request.Secrets, egress.SecretHeader{Name: name, Before: parts[1], Credential: credential, After: parts[3]})
+	}
+	return request, nil
+}
+
+// apply checks an edit and makes it.
+func (s *Service) apply(ctx context.Context, change *environments.Change, caller auth.Caller, sub *Subscription, edit Edit) error {
+	if edit.Enabled != nil {
+		sub.Enabled = *edit.Enabled
+	}
+	if edit.EventTypes != nil {
+		if err := checkPatterns(edit.EventTypes); err != nil {
+			return err
+		}
+		sub.EventTypes = edit.EventTypes
+	}
+	if edit.URL != nil {
+		sub.URL = strings.TrimSpace(*edit.URL)
+		if err := s.checkURL(sub.URL); err != nil {
+			return err
+		}
+	}
+	if edit.Headers != nil {
+		if err := checkHeaders(*edit.Headers); err != nil {
+			return err
+		}
+		sub.Headers = *edit.Headers
+	}
+	if sub.Headers == nil {
+		sub.Headers = map[string]string{}
+	}
+	if edit.URL == nil && edit.Headers == nil || !sub.usesSecrets() {
+		return nil
+	}
+	if err := caller.Require(auth.SecretsRead); err != nil {
+		return err
+	}
+	if !strings.HasPrefix(strings.ToLower(sub.URL), "https:") {
+		return problem.Invalid("url", "is not https, and a header holds a secret", "Use https.")
+	}
+	keyring := s.vault.Load(change.Tx, change.ID)
+	if err := change.Flush(ctx); err != nil {
+		return err
+	}
+	_, err := sub.request(keyring)
+	return err
+}
+
+func checkPatterns(patterns []string) error {
+	if len(patterns) == 0 || len(patterns) > maxPatterns {
+		return problem.Invalid("eventTypes", fmt.Sprintf("has %d patterns", len(patterns)), fmt.Sprintf(`Give 1 to %d, or ["*"] for every event.`, maxPatterns))
+	}
+	for i, pattern := range patterns {
+		if err := events.CheckPattern(fmt.Sprintf("eventTypes[%d]", i), pattern); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkURL does not repeat the URL, which may hold a password.
+func (s *Service) checkURL(address string) error {
+	const fix = "Write it as https://example.com/hooks/anlyond."
+	if err := text.CheckLine("url", address, maxURLLength); err != nil {
+		return err
+	}
+	if err := text.Forbid("url", address, func(r rune) bool { return unicode.IsSpace(r) || text.Invisible(r) }, "Remove it, or percent-encode it."); err != nil {
+		return err
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "" {
+		return problem.Invalid("url", "is not an http or https URL", fix)
+	}
+	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); parsed.Port() != "" && (err != nil || port == 0) {
+		return problem.Invalid("url", "has a port that is out of range", fix)
+	}
+	if parsed.User != nil {
+		return problem.Invalid("url", "holds a user or a password", `Store it as a secret, and send it with headers: {"Authorization": "Basic {{secret:NAME}}"}.`)
+	}
+	if s.client.CheckHost(strings.ToLower(parsed.Hostname())) != nil {
+		return problem.Invalid("url", "is not a public address", "Use a public one, or have an operator add its network to ANLYON_EGRESS_ALLOW.")
+	}
+	return nil
+}
+
+func checkHeaders(headers map[string]string) error {
+	if len(headers) > maxHeaders {
+		return problem.Invalid("headers", fmt.Sprintf("has %d headers", len(headers)), fmt.Sprintf("Use at most %d.", maxHeaders))
+	}
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		value, canonical, field := headers[name], textproto.CanonicalMIMEHeaderKey(name), "headers."+name
+		switch {
+		case !httpguts.ValidHeaderFieldName(name) || len(name) > 100:
+			return problem.Invalid("headers", "has the name "+problem.Quote(name), "Use up to 100 letters, digits and hyphens.")
+		case seen[canonical]:
+			return problem.Invalid(field, "appears more than once", "Give it once.")
+		case reservedHeader.MatchString(canonical):
+			return problem.Invalid(field, "is set by the delivery itself", "Leave it out.")
+		case !httpguts.ValidHeaderFieldValue(value) || len(value) > maxHeaderLength:
+			return problem.Invalid(field, "is not a header's value", fmt.Sprintf("Use one line of at most %d bytes.", maxHeaderLength))
+		case !secretReference.MatchString(value) && (strings.Contains(value, "{{") || credentialHeader.MatchString(name)):
+			return problem.Invalid(field, "must take its credential from one stored secret", "Store it with PUT /secrets/NAME, and write {{secret:NAME}} here.")
+		}
+		seen[canonical] = true
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package webhooks
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/idempotency"
+	"anlyond/internal/ids"
+	"anlyond/internal/journal"
+	"anlyond/internal/problem"
+)
+
+const maxSubscriptions = 100
+
+// A Subscription is an endpoint and the events that it wants.
+type Subscription struct {
+	ID string
+	Endpoint
+	EventTypes []string
+	Enabled    bool
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+}
+
+const (
+	subscriptionColumns = `id, url, headers, event_types, enabled, created_at, updated_at`
+	isLive              = `environment_id = $1 AND deleted_at IS NULL`
+	journalHead         = `(SELECT max(position) FROM journal WHERE environment_id = $1)`
+)
+
+// An Edit is what to change. Nil fields stay as they are, or take their default.
+type Edit struct {
+	URL        *string
+	EventTypes []string
+	Enabled    *bool
+	Headers    *map[string]string
+}
+
+// Subscribe adds a subscription, which hears the events from now on, and returns its signing secret.
+func (s *Service) Subscribe(ctx context.Context, caller auth.Caller, key idempotency.Key, edit Edit) (sub *Subscription, secret string, replayed bool, err error) {
+	sub, replayed, err = s.change(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
+		sub := &Subscription{ID: ids.New("sub_"), EventTypes: []string{"*"}, Enabled: true, CreatedAt: change.Now, UpdatedAt: change.Now}
+		if edit.URL == nil {
+			edit.URL = new("")
+		}
+		if err := s.apply(ctx, change, caller, sub, edit); err != nil {
+			return nil, err
+		}
+		switch count, err := db.Value[int](ctx, change, `SELECT count(*) FROM subscriptions WHERE `+isLive, change.ID); {
+		case err != nil:
+			return nil, err
+		case count >= maxSubscriptions:
+			return nil, problem.New(problem.Conflict, fmt.Sprintf("This environment has %d subscriptions, the most allowed.", count), "Delete one first.")
+		}
+		ciphertext, err := s.vault.SealSigningSecret(change.ID, sub.ID, newSecret())
+		change.Queue(`
+			INSERT INTO subscriptions (environment_id, `+subscriptionColumns+`, ciphertext, position)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, `+journalHead+`)`,
+			change.ID, sub.ID, sub.URL, sub.Headers, sub.EventTypes, sub.Enabled, change.Now, ciphertext)
+		change.Record("subscription.created", sub.ID, sub.journalData())
+		return sub, err
+	})
+	if err != nil {
+		return nil, "", false, err
+	}
+	// It is read back, since an Idempotency-Key's record must not hold it.
+	ciphertext, err := db.Value[[]byte](ctx, s.pool, `SELECT ciphertext FROM subscriptions WHERE environment_id = $1 AND id = $2`, caller.EnvironmentID, sub.ID)
+	if err == nil {
+		secret, err = s.vault.OpenSigningSecret(caller.EnvironmentID, sub.ID, ciphertext)
+	}
+	return sub, secret, replayed, err
+}
+
+// Update edits a subscription. One that is enabled again does not hear what it missed.
+func (s *Service) Update(ctx context.Context, caller auth.Caller, key idempotency.Key, id string, edit Edit) (*Subscription, bool, error) {
+	return s.change(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
+		sub, err := findSubscription(ctx, change, id)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.apply(ctx, change, caller, sub, edit); err != nil {
+			return nil, err
+		}
+		update(change, sub)
+		return sub, nil
+	})
+}
+
+func update(change *environments.Change, sub *Subscription) {
+	sub.UpdatedAt = change.Now
+	change.Queue(`
+		UPDATE subscriptions SET url = $3, headers = $4, event_types = $5, enabled = $6, updated_at = $7,
+		       position = CASE WHEN enabled THEN position ELSE `+journalHead+` END
+		WHERE environment_id = $1 AND id = $2`, change.ID, sub.ID, sub.URL, sub.Headers, sub.EventTypes, sub.Enabled, change.Now)
+	change.Record("subscription.updated", sub.ID, sub.journalData())
+}
+
+// Unsubscribe deletes a subscription, and drops its messages that are waiting or dead.
+func (s *Service) Unsubscribe(ctx context.Context, caller auth.Caller, key idempotency.Key, id string) (replayed bool, err error) {
+	_, replayed, err = s.change(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
+		sub, err := findSubscription(ctx, change, id)
+		change.Queue(`UPDATE subscriptions SET enabled = false, deleted_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, id, change.Now)
+		change.Queue(`UPDATE messages SET dead = false WHERE environment_id = $1 AND dead AND subscription_id = $2`, change.ID, id)
+		change.Record("subscription.deleted", id, nil)
+		return sub, err
+	})
+	return replayed, err
+}
+
+// RotateSecret returns a new signing secret, which signs every try from now on.
+func (s *Service) RotateSecret(ctx context.Context, caller auth.Caller, id string) (string, error) {
+	secret := newSecret()
+	_, _, err := s.change(ctx, caller, idempotency.Key{}, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
+		sub, err := findSubscription(ctx, change, id)
+		if err != nil {
+			return nil, err
+		}
+		ciphertext, err := s.vault.SealSigningSecret(change.ID, id, secret)
+		change.Queue(`UPDATE subscriptions SET ciphertext = $3, updated_at = $4 WHERE environment_id = $1 AND id = $2`, change.ID, id, ciphertext, change.Now)
+		change.Record("subscription.secret_rotated", id, nil)
+		return sub, err
+	})
+	return secret, err
+}
+
+// Subscriptions returns the environment's subscriptions, newest first.
+func (s *Service) Subscriptions(ctx context.Context, caller auth.Caller) ([]Subscription, error) {
+	if err := caller.Require(auth.EventsRead); err != nil {
+		return nil, err
+	}
+	return db.All[Subscription](ctx, s.pool, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` ORDER BY id DESC`, caller.EnvironmentID)
+}
+
+func (s *Service) change(ctx context.Context, caller auth.Caller, key idempotency.Key,
+	work func(context.Context, *environments.Change) (*Subscription, error),
+) (sub *Subscription, replayed bool, err error) {
+	if err := caller.Require(auth.EventsWrite); err != nil {
+		return nil, false, err
+	}
+	sub, err = environments.Configure(ctx, s.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (sub *Subscription, err error) {
+		sub, replayed, err = idempotency.Once(ctx, change, key, func() (*Subscription, error) { return work(ctx, change) })
+		return sub, err
+	})
+	return sub, replayed, err
+}
+
+func findSubscription(ctx context.Context, change *environments.Change, id string) (*Subscription, error) {
+	return db.Find[Subscription](ctx, change, "subscription", id, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` AND id = $2`, change.ID, id)
+}
+
+// journalData names only the host: the rest of a webhook's URL is often its password.
+func (sub *Subscription) journalData() journal.Data {
+	return journal.Data{"host": sub.host(), "eventTypes": sub.EventTypes, "enabled": sub.Enabled}
+}
