@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [sabotage]
+
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -1,7 +1,8 @@
 GO_TEST_FLAGS ?=
+FUZZ_TIME ?= 30s
 PYTHON ?= python3
 
-.PHONY: run build test test-sdk bench lint generate check-generated
+.PHONY: run build test test-sdk soak sabotage fuzz bench lint generate check-generated
 
 # Try anlyond on a throwaway database, with a stand-in for Resend.
 run: build
@@ -21,8 +22,21 @@ test-sdk: build .venv/installed
 	.venv/bin/pip install --quiet --upgrade anlyon
 	.venv/bin/pytest
 
+# The fault run at full length. SEED repeats an earlier one's choices.
+soak:
+	go test ./tests -count=1 -v -timeout 2h -run UnderFaults -soak.invocations 100000 -soak.faults 1000 $(SEED:%=-soak.seed %)
+
+# Breaks each guarantee in turn, and fails unless the fault run notices.
+sabotage:
+	go test ./tests -count=1 -v -timeout 1h -tags sabotage -run CatchesEverySabotage
+
+# Each fuzz target, for FUZZ_TIME. `make test` runs only their seeds.
+fuzz:
+	@grep -rEo '^func Fuzz\w+' internal | while IFS=': ' read -r file _ target; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) || exit 1; done
+
 bench:
-	go test ./tests -run '^$$' -bench . -benchtime 3s
+	go test ./tests -run '^$$' -bench . -benchtime 3s -timeout 1h
 
 lint: .venv/installed
 	go tool -modfile=tools/go.mod golangci-lint run

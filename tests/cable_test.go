@@ -17,9 +17,15 @@ type cable struct {
 	// While down, connections are dropped as they come.
 	down  bool
 	conns []net.Conn
-	// The first write that holds this text meets the fault.
-	marker atomic.Pointer[string]
-	fault  atomic.Value
+	// target is Postgres's address.
+	target   atomic.Pointer[string]
+	spoiling atomic.Pointer[spoiling]
+}
+
+// A spoiling is the fault that the first write to hold its marker meets.
+type spoiling struct {
+	marker, fault string
+	before        func()
 }
 
 // The ways that a write can go wrong.
@@ -27,11 +33,14 @@ const (
 	cutBefore = "cut before it is delivered"
 	cutAfter  = "cut before its answer is delivered"
 	stalled   = "half delivered, and then silence"
+	intact    = "delivered"
 )
 
-func (c *cable) spoil(marker, fault string) {
-	c.fault.Store(fault)
-	c.marker.Store(&marker)
+func (c *cable) spoil(marker, fault string) { c.spoilAnd(marker, fault, func() {}) }
+
+// spoilAnd calls before while the write is held up.
+func (c *cable) spoilAnd(marker, fault string, before func()) {
+	c.spoiling.Store(&spoiling{marker, fault, before})
 }
 
 func newCable(t *testing.T, dbURL string) *cable {
@@ -42,9 +51,10 @@ func newCable(t *testing.T, dbURL string) *cable {
 	t.Cleanup(func() { listener.Close() })
 	target, _ := url.Parse(dbURL)
 	c := &cable{url: strings.Replace(dbURL, target.Host, listener.Addr().String(), 1)}
+	c.target.Store(&target.Host)
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go c.carry(conn, target.Host)
+			go c.carry(conn, *c.target.Load())
 		}
 	}()
 	return c
@@ -82,14 +92,18 @@ func (c *cable) carry(server net.Conn, address string) {
 		if err != nil {
 			return
 		}
-		marker := c.marker.Load()
-		if marker == nil || !bytes.Contains(buffer[:n], []byte(*marker)) || !c.marker.CompareAndSwap(marker, nil) {
+		spoiled := c.spoiling.Load()
+		hit := spoiled != nil && bytes.Contains(buffer[:n], []byte(spoiled.marker)) && c.spoiling.CompareAndSwap(spoiled, nil)
+		if hit {
+			spoiled.before()
+		}
+		if !hit || spoiled.fault == intact {
 			_, _ = database.Write(buffer[:n])
 			continue
 		}
 		// The server hears nothing until Postgres is done. Cut sooner, and pgx would cancel the commit.
 		muted.Store(true)
-		switch c.fault.Load() {
+		switch spoiled.fault {
 		case cutAfter:
 			_, _ = database.Write(buffer[:n])
 			<-answered

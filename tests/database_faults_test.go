@@ -54,7 +54,7 @@ func TestACommitInDoubtNeverSendsTwice(t *testing.T) {
 				got = w.agent.invoke("open", key, object{"subject": "Marked subject"})
 			}
 			got.is(200, "grade", "confirmed")
-			equal(t, "the cut was made", cable.marker.Load(), nil)
+			equal(t, "the cut was made", cable.spoiling.Load(), nil)
 			w.sent(1)
 			w.operator.get(limit).is(200, "consumed", 1, "reserved", 0)
 		})
@@ -68,7 +68,7 @@ func TestACommitInDoubtNeverSendsTwice(t *testing.T) {
 				got = w.approver.decide("approve", asked, nil)
 			}
 			got.is(200, "approval.status", "approved", "invocation.grade", "confirmed")
-			equal(t, "the cut was made", cable.marker.Load(), nil)
+			equal(t, "the cut was made", cable.spoiling.Load(), nil)
 			w.sent(1)
 		})
 		t.Run("receipt "+fault, func(t *testing.T) {
@@ -76,7 +76,7 @@ func TestACommitInDoubtNeverSendsTwice(t *testing.T) {
 			limit := w.limit(1, nil)
 			cable.spoil("provider_response", fault)
 			got := w.agent.invoke("open", "k", nil).is(200, "grade", "confirmed")
-			equal(t, "the cut was made", cable.marker.Load(), nil)
+			equal(t, "the cut was made", cable.spoiling.Load(), nil)
 			w.effect(got).is(200, "evidence.#", 2)
 			w.operator.get(limit).is(200, "consumed", 1, "reserved", 0)
 			equal(t, "journal", w.story(got.text("id")), "invocation.sending action.succeeded")
@@ -89,7 +89,7 @@ func TestAReplicaLostInTheMiddleOfACommitLosesTheLock(t *testing.T) {
 	healthy := w.serve()
 	cable.spoil("Marked subject", stalled)
 	go w.agent.try(t.Context(), "POST", "/actions/open/invoke", object{"input": email(object{"subject": "Marked subject"})}) //nolint:errcheck // its server dies
-	eventually(t, "the stall", func() bool { return cable.marker.Load() == nil })
+	eventually(t, "the stall", func() bool { return cable.spoiling.Load() == nil })
 	w.server.kill()
 	eventually(t, "a halt to get through", func() bool { return w.operator.at(healthy).post("/environment/halt", nil).status == 200 })
 	w.sent(0)

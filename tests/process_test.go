@@ -38,7 +38,12 @@ type process struct {
 
 func launch(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, command: exec.Command(binary, args...), exited: make(chan struct{})}
+	return launchProgram(t, binary, env, args...)
+}
+
+func launchProgram(t testing.TB, program string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, command: exec.Command(program, args...), exited: make(chan struct{})}
 	p.command.Env, p.command.Stdout, p.command.Stderr = cleanEnv(append([]string{"ANLYON_LISTEN=127.0.0.1:0"}, env...)...), p, p
 	if err := p.command.Start(); err != nil {
 		t.Fatal(err)
@@ -50,9 +55,7 @@ func launch(t testing.TB, env []string, args ...string) *process {
 	t.Cleanup(func() {
 		p.signal(syscall.SIGCONT)
 		p.stop()
-		if log := p.log(); strings.Contains(log, "DATA RACE") {
-			t.Errorf("the server has a data race:\n%s", log)
-		} else if t.Failed() {
+		if log := p.takeLog(); log != "" && t.Failed() {
 			t.Logf("the end of the server's output:\n%s", lastLines(log))
 		}
 	})
@@ -77,17 +80,33 @@ func (p *process) log() string {
 	return p.output.String()
 }
 
+// takeLog returns the output of a process that has ended, and forgets it.
+func (p *process) takeLog() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	log := p.output.String()
+	if p.output = (bytes.Buffer{}); strings.Contains(log, "DATA RACE") {
+		p.t.Errorf("the server has a data race:\n%s", log)
+	}
+	return log
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // await returns the pattern's last group, once the process has printed it.
 func (p *process) await(pattern string) string {
 	p.t.Helper()
 	var match []string
 	eventually(p.t, pattern, func() bool {
-		select {
-		case <-p.exited:
-			if !regexp.MustCompile(pattern).MatchString(p.log()) {
-				p.t.Fatalf("anlyond exited:\n%s", p.log())
-			}
-		default:
+		if p.hasExited() && !regexp.MustCompile(pattern).MatchString(p.log()) {
+			p.t.Fatalf("anlyond exited:\n%s", p.log())
 		}
 		match = regexp.MustCompile(pattern).FindStringSubmatch(p.log())
 		return match != nil

@@ -1,0 +1,63 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// A sabotage breaks one guarantee in the server's own source. `make sabotage` shows that the fault run catches each.
+type sabotage struct {
+	guarantee, name string
+	edits           []edit
+}
+
+type edit struct{ file, old, new string }
+
+var sabotages = []sabotage{
+	{"Once", "a send in doubt is tried again", []edit{
+		{"invocations/settle.go", "inv.State == Sending && outcome == adapters.NotNow", "inv.State == Sending && outcome != adapters.Rejected"},
+	}},
+	{"Once", "a dead replica's send is queued again", []edit{
+		{"invocations/orphans.go", "to: Unknown", "to: Queued"}, {"invocations/orphans.go", "s.lookAfresh(inv)", "s.schedule(inv, s.Now)"},
+	}},
+	{"Reviewed", "no approval is asked for", []edit{
+		{"invocations/admit.go", "if action.RequiresApproval {", "if false {"}, {"invocations/admit.go", "case action.RequiresApproval:", "case false:"},
+		{"invocations/dispatch.go", "case action.RequiresApproval && !approved:", "case false:"},
+	}},
+	{"Reviewed", "the key that asked may approve", []edit{{"approvals/desk.go", "case caller.KeyID == approval.AskerKeyID:", "case false:"}}},
+	{"Capped", "sends in flight do not count", []edit{{"limits/ledger.go", "c.Consumed + c.InFlight + c.InDoubt", "c.Consumed + c.InDoubt"}}},
+	{"Sealed", "a provider's echo is not redacted", []edit{{"egress/egress.go", "call.redact(string(body))", "string(body)"}}},
+	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/resend/send.go", "case status/100 == 4 &&", "case status/100 >= 4 &&"}}},
+	{"Finished", "a dead replica's send is left as it is", []edit{{"invocations/orphans.go", "inv.State == Sending &&", "inv.State == Queued &&"}}},
+	{"Finished", "the fan-out skips an entry", []edit{{"webhooks/fanout.go", "position > after AND", "position > after + 1 AND"}}},
+	{"Separate", "the stream shows every environment", []edit{
+		{"events/stream.go", "WHERE environment_id = $1 AND position > $2", "WHERE $1::uuid IS NOT NULL AND position > $2"},
+	}},
+}
+
+// apply returns the edited source by its absolute path.
+func (s sabotage) apply(t *testing.T) map[string]string {
+	t.Helper()
+	edited := map[string]string{}
+	for _, e := range s.edits {
+		path, _ := filepath.Abs(filepath.Join("..", "internal", e.file))
+		if edited[path] == "" {
+			source, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			edited[path] = string(source)
+		}
+		equal(t, s.name+": places to edit in "+e.file, strings.Count(edited[path], e.old), 1)
+		edited[path] = strings.Replace(edited[path], e.old, e.new, 1)
+	}
+	return edited
+}
+
+func TestEverySabotageStillFitsTheSource(t *testing.T) {
+	for _, s := range sabotages {
+		s.apply(t)
+	}
+}
