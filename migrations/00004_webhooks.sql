@@ -19,6 +19,7 @@ CREATE TABLE subscriptions (
     updated_at     timestamptz NOT NULL,
     PRIMARY KEY (environment_id, id)
 );
+CREATE INDEX subscriptions_enabled ON subscriptions (environment_id) WHERE enabled;
 
 -- One event on its way to one subscription.
 CREATE TABLE messages (
@@ -33,6 +34,7 @@ CREATE TABLE messages (
     response_body   text,
     error           text,
     due_at          timestamptz DEFAULT now(),
+    give_up_at      timestamptz NOT NULL,
     created_at      timestamptz NOT NULL DEFAULT now(),
     updated_at      timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (environment_id, id)

@@ -104,6 +104,18 @@ func TestAJobWhoseProcessIsKilledIsTakenOver(t *testing.T) {
 	w.graded(id, "confirmed")
 }
 
+func TestAJobThatALiveReplicaNeverReceivedIsFreed(t *testing.T) {
+	w := newWorld(t)
+	id := w.queue("k")
+	// As River's fetch leaves it, if the answer is lost.
+	w.exec(`
+		WITH taken AS (UPDATE invocations SET due_at = NULL RETURNING environment_id, id)
+		INSERT INTO river_job (kind, queue, state, args, attempt, max_attempts, attempted_at, attempted_by)
+		SELECT 'invocation_due', 'sends', 'running', json_build_object('environment', environment_id, 'id', taken.id), 1, 9, now(), ARRAY[replicas.id::text]
+		FROM taken, replicas`)
+	w.graded(id, "confirmed")
+}
+
 func TestShutdownFinishesSendsAndReleasesPolls(t *testing.T) {
 	w := newWorld(t)
 	leaving, asked := w.serve(), w.agent.invoke("gated", "waiting", nil)

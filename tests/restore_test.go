@@ -81,7 +81,9 @@ func TestRestoredHaltsAndDoubtsAllThatWasOpen(t *testing.T) {
 	w.effect(done).is(200, "grade", "confirmed")
 	w.operator.get(limit).is(200, "consumed", 1, "unknownExposure", 4)
 	w.approver.decide("approve", approvedLater, nil).fails(409, "APPROVAL_ALREADY_DECIDED")
-	equal(t, "after a lost cursor", w.approver.stream(lostCursor).next().Get("type").String(), "environment.restored")
+	resumed := w.approver.stream(lostCursor)
+	equal(t, "after a lost cursor", resumed.next().Get("type").String()+" "+resumed.next().Get("type").String(), "environment.restored environment.halted")
+	equal(t, "announcements", w.approver.get("/events?type=environment.restored").total(), 1)
 
 	w.provider.reads(nil)
 	for _, id := range []string{approvedLater.text("id"), queued, sending} {

@@ -139,3 +139,17 @@ func TestALaterSearchSkipsTheMailThatCameLongAfter(t *testing.T) {
 	w.graded(lost.text("id"), "confirmed")
 	equal(t, "fewer calls than the eleven pages", w.provider.gets.Load()-before <= 4, true)
 }
+
+func TestACandidateThatCannotBeReadHidesNoOther(t *testing.T) {
+	w := newWorld(t)
+	lost := w.lose("k")
+	w.provider.bystanders(1, ann)
+	w.provider.reads(func(rw http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, w.provider.Emails()[1].ID) {
+			outage(rw, r)
+		} else {
+			w.provider.ServeHTTP(rw, r)
+		}
+	})
+	w.graded(lost.text("id"), "confirmed")
+}

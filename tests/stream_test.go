@@ -34,11 +34,11 @@ func (c client) stream(cursor string) *stream {
 // next returns the data of the next frame but heartbeats, or nothing once the stream has ended cleanly.
 func (s *stream) next() gjson.Result {
 	s.t.Helper()
-	for s.lines.Scan() {
-		if id, ok := strings.CutPrefix(s.lines.Text(), "id: "); ok {
-			s.cursor = id
-		} else if data, ok := strings.CutPrefix(s.lines.Text(), "data: "); ok && gjson.Get(data, "type").String() != "heartbeat" {
-			return gjson.Parse(data)
+	for frame := (map[string]string{}); s.lines.Scan(); {
+		name, value, more := strings.Cut(s.lines.Text(), ": ")
+		if frame[name] = value; !more && frame["event"] != "heartbeat" {
+			s.cursor = frame["id"]
+			return gjson.Parse(frame["data"])
 		}
 	}
 	equal(s.t, "how the stream ended", s.lines.Err(), nil)
@@ -54,6 +54,10 @@ func TestTheStreamResumesOnAnotherReplicaWithNothingLostOrRepeated(t *testing.T)
 	w.agent.invoke("open", "first", nil).is(200)
 	equal(t, "key", live.next().Get("data.operationKey").String(), "first")
 	equal(t, "exit code", leaving.stop(), 0)
+	equal(t, "more frames", live.next().Exists(), false)
+	dying := w.serve()
+	live = w.approver.at(dying).stream(live.cursor)
+	dying.kill()
 	equal(t, "more frames", live.next().Exists(), false)
 
 	const sends = 300 // more entries than one read takes

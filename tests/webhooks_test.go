@@ -109,11 +109,36 @@ func TestA410DisablesASubscriptionAndKeepsItsLetters(t *testing.T) {
 	w.operator.get("/dlq?page=2&limit=2").is(200, "#", 1)
 
 	w.operator.call("DELETE", "/dlq/"+first, nil).is(200)
+	w.operator.post("/dlq/"+w.deadLetters(2).text("0.messageId")+"/retry", nil).fails(409, "CONFLICT")
+	w.operator.post("/dlq/retry-all", nil).is(200, "retriedCount", 0, "remaining", 0)
+	w.operator.call("PATCH", s.path, object{"enabled": true}).is(200)
 	w.operator.post("/dlq/retry-all", nil).is(200, "retriedCount", 2, "remaining", 0)
 	w.deadLetters(2)
-	w.operator.call("DELETE", "/dlq", nil).is(200, "deletedCount", 2, "remaining", 0)
 	w.operator.call("DELETE", s.path, nil).is(200)
+	w.operator.call("DELETE", "/dlq", nil).is(200, "deletedCount", 0, "remaining", 0)
 	w.operator.get("/events/topics/anlyon/subscriptions").is(200, "#", 0)
+}
+
+func TestAnEditAppliesOnlyToLaterEvents(t *testing.T) {
+	w := newWorld(t)
+	s := w.subscribe(nil)
+	for i := range 5 {
+		w.agent.invoke("open", fmt.Sprint(i), nil).is(200)
+		w.operator.call("PATCH", s.path, object{"enabled": false}).is(200)
+		w.agent.invoke("open", fmt.Sprint("unheard ", i), nil).is(200)
+		w.operator.call("PATCH", s.path, object{"enabled": true}).is(200)
+	}
+	w.operator.get("/events").is(200, "#.subscriptionCount", slices.Repeat([]int{0, 1}, 5))
+}
+
+func TestAMessageThatWaitsTooLongIsADeadLetter(t *testing.T) {
+	w := newWorld(t)
+	w.subscribe(nil).answers(outage)
+	w.agent.invoke("open", "k", nil).is(200)
+	eventually(t, "the message", func() bool { return w.count(`SELECT count(*) FROM messages`) == 1 })
+	w.exec(`UPDATE messages SET give_up_at = now()`)
+	w.deadLetters(1).says("0.errorMessage", "four days")
+	w.operator.call("DELETE", "/dlq", nil).is(200, "deletedCount", 1, "remaining", 0)
 }
 
 func TestAnEndpointThatHangsHoldsUpNeitherOthersNorAShutdown(t *testing.T) {
@@ -153,6 +178,7 @@ func TestWhatASubscriptionMayBe(t *testing.T) {
 	}{
 		{"url", object{"url": ""}}, {"url", object{"url": "example.com/hook"}}, {"url", object{"url": "ftp://example.com"}},
 		{"url", object{"url": "https://example.com:99999"}}, {"url", object{"url": "https://me:pw@example.com"}},
+		{"url", object{"url": "http://%ff.example.com/"}}, {"headers.X-A", object{"headers": object{"X-A": "[redacted]"}}},
 		{"url", object{"url": "https://example.com/a b"}}, {"url", object{"url": "http://127.0.0.2/"}}, {"url", object{"url": "http://[::1]/"}},
 		{"url", object{"url": "http://api.resend.com", "headers": object{"Authorization": "{{secret:RESEND_KEY}}"}}},
 		{"eventTypes", object{"eventTypes": []string{}}}, {"eventTypes[1]", object{"eventTypes": []string{"*", "action*"}}},
@@ -188,7 +214,8 @@ func TestAWebhooksSecretsStaySealed(t *testing.T) {
 	for _, secret := range []string{token, strings.TrimPrefix(created.text("secret"), "whsec_")} {
 		equal(t, "leaked", strings.Contains(shown+logs+w.dump(), secret), false)
 	}
-	equal(t, "the URL's path in a log", strings.Contains(logs, "private-path"), false)
+	readable := w.approver.get("/events/topics/anlyon/subscriptions").is(200).body + w.approver.get("/events/"+call.text("id")).is(200).body
+	equal(t, "the URL's path for a key that cannot set it", strings.Contains(logs+readable, "private-path"), false)
 }
 
 func TestALimitWarnsOnceAPeriodAt80Percent(t *testing.T) {

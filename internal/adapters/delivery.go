@@ -16,10 +16,10 @@ func (d Delivery) Outranks(other Delivery) bool {
 }
 
 // Troubled reports whether someone should hear of it.
-func (d Delivery) Troubled() bool { return d.Outranks("delivered") }
+func (d Delivery) Troubled() bool { return d.Stopped() || d == "bounced" || d == "complained" }
 
 // Stopped reports whether the provider says that it did not send the message on.
-func (d Delivery) Stopped() bool { return d.Troubled() && !d.Outranks("failed") }
+func (d Delivery) Stopped() bool { return d == "canceled" || d == "suppressed" || d == "failed" }
 
 // A Notice is a provider's own signed word about a write.
 type Notice struct {

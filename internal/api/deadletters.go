@@ -23,7 +23,7 @@ func (a *API) ListDeadLetters(ctx context.Context, r wire.ListDeadLettersRequest
 	}
 	page.Offset = (number - 1) * page.Limit
 	letters, total, err := a.Webhooks.DeadLetters(ctx, callerOf(ctx), page)
-	return wire.ListDeadLetters200JSONResponse{Success: true, Data: present(letters, wireDeadLetter), Pagination: pagination(page, total)}, err
+	return wire.ListDeadLetters200JSONResponse{Success: true, Data: present(letters, exchangeOf(ctx).wireDeadLetter), Pagination: pagination(page, total)}, err
 }
 
 func (a *API) GetDeadLetterStats(ctx context.Context, _ wire.GetDeadLetterStatsRequestObject) (wire.GetDeadLetterStatsResponseObject, error) {
@@ -41,36 +41,36 @@ func (a *API) GetDeadLetter(ctx context.Context, r wire.GetDeadLetterRequestObje
 	if err != nil {
 		return nil, err
 	}
-	return wire.GetDeadLetter200JSONResponse{Success: true, Data: wireDeadLetter(letter)}, nil
+	return wire.GetDeadLetter200JSONResponse{Success: true, Data: exchangeOf(ctx).wireDeadLetter(letter)}, nil
 }
 
 func (a *API) RetryDeadLetter(ctx context.Context, r wire.RetryDeadLetterRequestObject) (wire.RetryDeadLetterResponseObject, error) {
-	_, err := a.Webhooks.Handle(ctx, callerOf(ctx), webhooks.Redeliver, &r.ID)
+	err := a.Webhooks.HandleOne(ctx, callerOf(ctx), webhooks.Redeliver, r.ID)
 	return wire.RetryDeadLetter200JSONResponse{Success: true, Data: wire.Handled{Message: "It will be delivered again.", MessageID: &r.ID}}, err
 }
 
 func (a *API) DeleteDeadLetter(ctx context.Context, r wire.DeleteDeadLetterRequestObject) (wire.DeleteDeadLetterResponseObject, error) {
-	_, err := a.Webhooks.Handle(ctx, callerOf(ctx), webhooks.Dismiss, &r.ID)
+	err := a.Webhooks.HandleOne(ctx, callerOf(ctx), webhooks.Dismiss, r.ID)
 	return wire.DeleteDeadLetter200JSONResponse{Success: true, Data: wire.Handled{Message: "It is dismissed.", MessageID: &r.ID}}, err
 }
 
 func (a *API) RetryDeadLetters(ctx context.Context, _ wire.RetryDeadLettersRequestObject) (wire.RetryDeadLettersResponseObject, error) {
-	handled, err := a.Webhooks.Handle(ctx, callerOf(ctx), webhooks.Redeliver, nil)
+	count, remaining, err := a.Webhooks.HandleOldest(ctx, callerOf(ctx), webhooks.Redeliver)
 	return wire.RetryDeadLetters200JSONResponse{Success: true, Data: wire.Handled{
-		Message: "They will be delivered again.", RetriedCount: &handled.Count, Remaining: &handled.Remaining,
+		Message: "They will be delivered again.", RetriedCount: &count, Remaining: &remaining,
 	}}, err
 }
 
 func (a *API) ClearDeadLetters(ctx context.Context, _ wire.ClearDeadLettersRequestObject) (wire.ClearDeadLettersResponseObject, error) {
-	handled, err := a.Webhooks.Handle(ctx, callerOf(ctx), webhooks.Dismiss, nil)
+	count, remaining, err := a.Webhooks.HandleOldest(ctx, callerOf(ctx), webhooks.Dismiss)
 	return wire.ClearDeadLetters200JSONResponse{Success: true, Data: wire.Handled{
-		Message: "They are dismissed.", DeletedCount: &handled.Count, Remaining: &handled.Remaining,
+		Message: "They are dismissed.", DeletedCount: &count, Remaining: &remaining,
 	}}, err
 }
 
-func wireMessage(m *webhooks.Message) wire.Message {
+func (x *exchange) wireMessage(m *webhooks.Message) wire.Message {
 	shown := wire.Message{
-		MessageID: m.ID, SubscriptionID: m.SubscriptionID, URL: m.URL, Status: wire.MessageStatus(m.Status), Attempts: m.Attempts,
+		MessageID: m.ID, SubscriptionID: m.SubscriptionID, URL: m.ShownURL(x.caller), Status: wire.MessageStatus(m.Status), Attempts: m.Attempts,
 		ResponseStatus: m.ResponseStatus, ErrorMessage: m.Error, ScheduledFor: m.DueAt,
 	}
 	switch m.Status {
@@ -82,9 +82,9 @@ func wireMessage(m *webhooks.Message) wire.Message {
 	return shown
 }
 
-func wireDeadLetter(m *webhooks.Message) wire.DeadLetter {
+func (x *exchange) wireDeadLetter(m *webhooks.Message) wire.DeadLetter {
 	return wire.DeadLetter{
-		Message: wireMessage(m), Method: http.MethodPost, Headers: m.ShownHeaders(), Body: m.Body, MaxRetries: webhooks.MaxRetries,
+		Message: x.wireMessage(m), Method: http.MethodPost, Headers: m.ShownHeaders(), Body: m.Body, MaxRetries: webhooks.MaxRetries,
 		ResponseBody: m.ResponseBody, CreatedAt: m.CreatedAt, UpdatedAt: m.UpdatedAt,
 	}
 }

@@ -37,7 +37,7 @@ func (a *API) GetEvent(ctx context.Context, r wire.GetEventRequestObject) (wire.
 	}
 	progress, err := a.Webhooks.ProgressOf(ctx, event.EnvironmentID, *event)
 	return wire.GetEvent200JSONResponse{Success: true, Data: wire.EventDetail{
-		Event: wireEvent(event, progress), Deliveries: present(progress.Messages[event.Position], wireMessage),
+		Event: wireEvent(event, progress), Deliveries: present(progress.Messages[event.Position], exchangeOf(ctx).wireMessage),
 	}}, err
 }
 

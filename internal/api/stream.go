@@ -40,6 +40,8 @@ func (answer streamAnswer) VisitStreamEventsResponse(w http.ResponseWriter) erro
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold frames back
+	// Without chunks, a server that dies just ends the stream. The SDK resumes after that, and raises on a broken chunk.
+	w.Header().Set("Transfer-Encoding", "identity")
 	answer(w)
 	return nil
 }
@@ -57,7 +59,7 @@ func (a *API) follow(ctx context.Context, stream *events.Stream, w http.Response
 	x, cursor := exchangeOf(ctx), stream.Cursor
 	// These repeat the cursor, so that a client may resume from any frame's id.
 	control := func(kind string) frame {
-		return frame{cursor, 1, kind, x.caller.EnvironmentID, nil, time.Now().UnixMilli()}
+		return frame{ID: cursor, V: 1, Type: kind, EnvironmentID: x.caller.EnvironmentID, TS: time.Now().UnixMilli()}
 	}
 	for frames := []frame{control("ready")}; ; {
 		if err := writeFrames(w, frames...); err != nil {
@@ -74,7 +76,7 @@ func (a *API) follow(ctx context.Context, stream *events.Stream, w http.Response
 			return err
 		}
 		frames = present(next, func(e *events.Event) frame {
-			return frame{e.ID(), 1, e.Type, e.EnvironmentID, e.Data(), e.At.UnixMilli()}
+			return frame{ID: e.ID(), V: 1, Type: e.Type, EnvironmentID: e.EnvironmentID, Data: e.Data(), TS: e.At.UnixMilli()}
 		})
 		if len(frames) == 0 {
 			frames = append(frames, control("heartbeat"))
@@ -93,7 +95,8 @@ func writeFrames(w http.ResponseWriter, frames ...frame) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "id: %s\nevent: %s\ndata: %s\n", f.ID, f.Type, data)
+		// The id comes last, so that a frame that is cut off does not move the cursor.
+		fmt.Fprintf(w, "event: %s\ndata: %sid: %s\n\n", f.Type, data, f.ID)
 	}
 	return connection.Flush()
 }

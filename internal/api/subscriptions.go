@@ -17,7 +17,7 @@ func (a *API) CreateSubscription(ctx context.Context, r wire.CreateSubscriptionR
 	if err != nil {
 		return nil, err
 	}
-	shown := wireSubscription(sub)
+	shown := x.wireSubscription(sub)
 	shown.Secret = &secret
 	return wire.CreateSubscription201JSONResponse{
 		Body:    wire.SubscriptionAnswer{Success: true, Data: shown},
@@ -30,7 +30,7 @@ func (a *API) ListSubscriptions(ctx context.Context, r wire.ListSubscriptionsReq
 		return nil, err
 	}
 	all, err := a.Webhooks.Subscriptions(ctx, callerOf(ctx))
-	return wire.ListSubscriptions200JSONResponse{Success: true, Data: present(all, wireSubscription)}, err
+	return wire.ListSubscriptions200JSONResponse{Success: true, Data: present(all, exchangeOf(ctx).wireSubscription)}, err
 }
 
 func (a *API) UpdateSubscription(ctx context.Context, r wire.UpdateSubscriptionRequestObject) (wire.UpdateSubscriptionResponseObject, error) {
@@ -40,7 +40,7 @@ func (a *API) UpdateSubscription(ctx context.Context, r wire.UpdateSubscriptionR
 		return nil, err
 	}
 	return wire.UpdateSubscription200JSONResponse{
-		Body:    wire.SubscriptionAnswer{Success: true, Data: wireSubscription(sub)},
+		Body:    wire.SubscriptionAnswer{Success: true, Data: x.wireSubscription(sub)},
 		Headers: wire.UpdateSubscription200ResponseHeaders{XIdempotentReplay: replayHeader(replayed, "true")},
 	}, nil
 }
@@ -63,9 +63,9 @@ func subscriptionEdit(body *wire.SubscriptionEdit) webhooks.Edit {
 	return webhooks.Edit{URL: body.URL, EventTypes: body.EventTypes, Enabled: body.Enabled, Headers: body.Headers}
 }
 
-func wireSubscription(sub *webhooks.Subscription) wire.Subscription {
+func (x *exchange) wireSubscription(sub *webhooks.Subscription) wire.Subscription {
 	return wire.Subscription{
-		ID: sub.ID, URL: sub.URL, EventTypes: sub.EventTypes, Enabled: sub.Enabled, HasCustomSecret: true,
+		ID: sub.ID, URL: sub.ShownURL(x.caller), EventTypes: sub.EventTypes, Enabled: sub.Enabled, HasCustomSecret: true,
 		Headers: sub.ShownHeaders(), CreatedAt: sub.CreatedAt, UpdatedAt: sub.UpdatedAt,
 	}
 }

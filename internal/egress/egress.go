@@ -7,6 +7,7 @@ package egress
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ type Request struct {
 	Header  http.Header
 	Body    []byte
 	Secrets []SecretHeader
+	// Label stands for the host in metrics, where that is a user's own.
+	Label string
 }
 
 // A SecretHeader is a header whose value holds a credential.
@@ -145,7 +148,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 
 	began, status := time.Now(), 0
 	defer func() {
-		c.duration.WithLabelValues(request.URL.Hostname(), call.Method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
+		c.duration.WithLabelValues(cmp.Or(call.Label, request.URL.Hostname()), call.Method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
 	}()
 	// Unlike http.Client, a bare transport follows no redirect.
 	answer, err := transport.RoundTrip(request)

@@ -1,8 +1,10 @@
 package egress
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -86,4 +88,28 @@ func TestACredentialCannotBePrinted(t *testing.T) {
 			t.Error(printed)
 		}
 	}
+}
+
+func FuzzRedaction(f *testing.F) {
+	const secret = "re_S3cr3t/Value"
+	f.Add(`{"message":"`, `"}`)
+	f.Add(`{"a":"re_S3cr3t\/Value","b":"`, `\u0072e_S3cr3t/Value"}`)
+	f.Fuzz(func(t *testing.T, before, after string) {
+		redacted := NewCredential(secret, nil).redact(before + secret + after)
+		var decoded any
+		if _ = json.Unmarshal([]byte(redacted), &decoded); strings.Contains(fmt.Sprint(redacted, decoded), secret) {
+			t.Fatal(redacted)
+		}
+	})
+}
+
+func FuzzParseRoute(f *testing.F) {
+	f.Add(" API.resend.com = http://127.0.0.1:9001/")
+	f.Add("a=https://[::1]")
+	f.Fuzz(func(t *testing.T, setting string) {
+		route, err := ParseRoute(setting)
+		if host, _, splitErr := net.SplitHostPort(route.address); err == nil && (splitErr != nil || host == "" || route.host == "") {
+			t.Fatalf("%+v", route)
+		}
+	})
 }

@@ -177,7 +177,7 @@ func (a *admission) admit(s *set) (result, error) {
 		s.link(earlier, inv)
 	}
 	if approval == nil {
-		return result{invocation: inv, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
+		return result{invocation: inv, dispatched: true, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
 	}
 	inv.ApprovalID = &approval.ID
 	s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor()})

@@ -13,8 +13,12 @@ const reasonCancelled = "cancelled"
 // Cancel refuses an invocation that has not begun to be sent. The key that
 // asked may cancel it, and so may any key that can resolve.
 func (s *Service) Cancel(ctx context.Context, target Target) (Receipt, error) {
+	return s.intervene(ctx, cancelStep(target))
+}
+
+func cancelStep(target Target) *intervention {
 	caller := target.Caller
-	return s.intervene(ctx, &intervention{
+	return &intervention{
 		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve},
 		wants: (*set).wantWithdrawal,
 		act: func(s *set, inv *Invocation) (*send, error) {
@@ -30,7 +34,7 @@ func (s *Service) Cancel(ctx context.Context, target Target) (Receipt, error) {
 			s.conclude(inv, move{to: Refused, reason: reasonCancelled, explanation: "it was cancelled", by: caller.Actor()}, nil)
 			return nil, nil
 		},
-	})
+	}
 }
 
 // withdraw takes a waiting invocation out of the approvers' list, or gives back its turn.
@@ -39,16 +43,15 @@ func (s *set) withdraw(inv *Invocation, by journal.Actor) {
 		approval := s.approvals.Get(*inv.ApprovalID)
 		s.approvals.Withdraw(approval, s.Now)
 		s.record(approval.Entry(by))
-	} else if action := s.rules.actions[inv.ActionID]; action != nil && inv.State == Queued && inv.Reason != reasonHalted {
-		s.paces.Of(action.SecretName).Unbook()
 	}
+	s.unbook(inv)
 }
 
 func (s *set) wantWithdrawal(inv *Invocation) {
 	if inv.State == AwaitingApproval {
 		s.approvals.Want(*inv.ApprovalID)
 	}
-	// Also while it awaits approval: an earlier step of the set may queue it.
+	// In any state: an earlier step of the set may queue it.
 	if action := s.rules.actions[inv.ActionID]; action != nil {
 		s.paces.Want(action.SecretName)
 	}

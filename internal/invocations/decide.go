@@ -69,7 +69,7 @@ func (v *vote) apply(s *set) (result, error) {
 	s.keys.Add(v.key, inv.ID, new(s.Now.Add(idempotency.Retention)))
 	s.noteDecision(inv, approval, v.caller.Actor(), v.ballot.Note)
 	if v.ballot.Approve {
-		return result{approval: approval, invocation: inv, send: s.dispatch(inv, &v.draft, v.caller.Actor())}, nil
+		return result{approval: approval, invocation: inv, dispatched: true, send: s.dispatch(inv, &v.draft, v.caller.Actor())}, nil
 	}
 
 	explanation := "an approver denied it"

@@ -26,10 +26,13 @@ const (
 
 // wantCapacity asks for the counters and the pace that dispatch will check.
 func (s *set) wantCapacity(action *actions.Action, d *draft, input jsontext.Value) {
-	if action != nil && d.prepare(action, input) == nil {
+	if action == nil {
+		return
+	}
+	s.paces.Want(action.SecretName)
+	if d.prepare(action, input) == nil {
 		holds, _ := s.rules.limits.Holds(action.Name, d.Request, s.Now) // dispatch refuses on an error
 		s.ledger.Want(holds)
-		s.paces.Want(action.SecretName)
 	}
 }
 
@@ -43,21 +46,31 @@ func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
 	}
 	granted, no := s.check(inv, d, nil)
 	if no != nil {
+		s.unbook(inv)
 		s.conclude(inv, move{to: Refused, reason: no.reason, explanation: no.explanation, by: by}, no.details)
 		s.note(inv, "action.invocation.blocked", by, nil)
 		return nil
 	}
-	pace, booked := s.paces.Of(granted.action.SecretName), inv.State == Queued && inv.Reason != reasonHalted
+	pace, booked := s.paces.Of(granted.action.SecretName), inv.booked()
 	if !pace.Send(s.Now, booked) {
 		if !booked {
 			s.move(inv, move{to: Queued, reason: reasonPace, explanation: "it is waiting its turn under the provider's rate limit", by: by})
 		}
-		s.schedule(inv, pace.BookSend(s.Now))
+		s.scheduleSend(inv, pace.BookSend(s.Now, 0))
 		return nil
 	}
 	inv.Holds = granted.holds
 	s.move(inv, move{to: Sending, by: by})
 	return s.claim(inv, granted, Dispatch)
+}
+
+// booked reports whether the invocation was told when to come back.
+func (inv *Invocation) booked() bool { return inv.State == Queued && inv.Reason != reasonHalted }
+
+func (s *set) unbook(inv *Invocation) {
+	if action := s.rules.actions[inv.ActionID]; action != nil && inv.booked() {
+		s.paces.Of(action.SecretName).Unbook(s.Now)
+	}
 }
 
 // claim records an attempt whose capacity has been taken.

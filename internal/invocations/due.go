@@ -27,7 +27,7 @@ func (dueJob) Kind() string { return "invocation_due" }
 
 // AddWorkers registers the lifecycle's background work.
 func (s *Service) AddWorkers(workers *river.Workers) {
-	var seats jobs.Seats
+	seats := &jobs.Seats{LongestSnooze: 30 * time.Second}
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[dueJob]) error {
 		time.Sleep(min(time.Until(job.Args.At), lead))
 		return seats.Run(job.JobRow, job.Args.ActionID, func() error {

@@ -78,6 +78,8 @@ type Decision struct {
 
 // Recovery is what is being done about a write that is not confirmed. It is stored as JSON.
 type Recovery struct {
+	// Revision rises with each change to the row, so that a lookup can tell if it has been overtaken.
+	Revision int `json:"revision"`
 	// Doubted stays set once the invocation has been unknown.
 	Doubted bool `json:"doubted,omitzero"`
 	// LookingSince is when the present run of lookups began, or nil if there is none.

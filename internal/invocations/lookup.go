@@ -10,6 +10,7 @@ import (
 	"anlyond/internal/adapters"
 	"anlyond/internal/egress"
 	"anlyond/internal/journal"
+	"anlyond/internal/pace"
 	"anlyond/internal/receipts"
 )
 
@@ -54,7 +55,7 @@ type look struct {
 	reference  *string
 	written    adapters.Span
 	cursor     string
-	updatedAt  time.Time
+	revision   int
 }
 
 func (l *look) ask(ctx context.Context, operation adapters.Operation, inv *Invocation) adapters.Finding {
@@ -84,7 +85,7 @@ func (l *lookup) want(s *set) {
 func (l *lookup) apply(s *set) (result, error) {
 	inv, secret := s.rows.byID.Get(l.id), l.version.SecretName
 	// A finding older than the row is dropped, unless it is the only record that we have.
-	if l.made != nil && (inv.UpdatedAt.Equal(l.made.updatedAt) || l.finding.Found() && inv.InDoubt()) {
+	if l.made != nil && (inv.Recovery.Revision == l.made.revision || l.finding.Found() && inv.InDoubt()) {
 		l.store(s, inv)
 	}
 	if !inv.lookupIsDue() {
@@ -95,11 +96,11 @@ func (l *lookup) apply(s *set) (result, error) {
 		s.applyFinding(inv, adapters.NotReadBack(clause(err)))
 		return result{}, nil
 	}
-	if pace := s.paces.Of(secret); !pace.Read(s.Now) {
-		s.schedule(inv, pace.BookRead(s.Now))
+	if pace := s.paces.Of(secret); !takeRead(pace, inv, s.Now) {
+		s.bookRead(pace, inv, 0)
 		return result{}, nil
 	}
-	return result{look: &look{credential, inv.ProviderReference, inv.writeSpan(), inv.Recovery.Cursor, inv.UpdatedAt}}, nil
+	return result{look: &look{credential, inv.ProviderReference, inv.writeSpan(), inv.Recovery.Cursor, inv.Recovery.Revision}}, nil
 }
 
 func (l *lookup) store(s *set, inv *Invocation) {
@@ -113,9 +114,24 @@ func (l *lookup) store(s *set, inv *Invocation) {
 	switch {
 	case finding.Verdict == adapters.Searching:
 	case finding.Verdict == adapters.PutOff && pace != nil && !inv.pastHorizon(s.Now):
-		s.schedule(inv, pace.BookRead(s.Now.Add(min(finding.Rate.RetryAfter, longestLookupPause))))
+		s.bookRead(pace, inv, min(finding.Rate.RetryAfter, longestLookupPause))
 	default:
 		s.applyFinding(inv, finding)
+	}
+}
+
+func takeRead(pace *pace.Pace, inv *Invocation, now time.Time) bool {
+	if inv.InDoubt() {
+		return pace.Search(now)
+	}
+	return pace.Read(now)
+}
+
+func (s *set) bookRead(pace *pace.Pace, inv *Invocation, wait time.Duration) {
+	if inv.InDoubt() {
+		s.schedule(inv, pace.BookSearch(s.Now, wait))
+	} else {
+		s.schedule(inv, pace.BookRead(s.Now, wait))
 	}
 }
 
@@ -140,7 +156,7 @@ func (s *set) applyFinding(inv *Invocation, finding adapters.Finding) {
 	switch {
 	case finding.Found():
 		s.accept(inv, finding.Reference, finding)
-	case inv.ProviderReference != nil && (inv.State == Sending || inv.InDoubt() || inv.Reason == string(adapters.NotYet)):
+	case inv.ProviderReference != nil && !inv.hasRecord():
 		s.accept(inv, *inv.ProviderReference, finding)
 	default:
 		s.note(inv, entryUpdated, journal.System, nil)
@@ -150,6 +166,11 @@ func (s *set) applyFinding(inv *Invocation, finding adapters.Finding) {
 	} else {
 		s.keepLooking(inv, min(finding.Rate.RetryAfter, longestLookupPause))
 	}
+}
+
+// hasRecord reports whether the grade rests on a record, which a lookup that gets none must not replace.
+func (inv *Invocation) hasRecord() bool {
+	return inv.Reason == string(adapters.Differs) || inv.Reason == string(adapters.NotCarried)
 }
 
 // accept grades a write that the provider is known to have taken.

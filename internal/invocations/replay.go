@@ -21,11 +21,15 @@ func ReplayWindow(keyRetention time.Duration) time.Duration { return max(0, keyR
 // If the first write arrived, the provider repeats its answer; if not, this one
 // sends. The invocation stays unknown unless the provider accepts.
 func (s *Service) Replay(ctx context.Context, target Target) (Receipt, error) {
+	return s.intervene(ctx, replayStep(target))
+}
+
+func replayStep(target Target) *intervention {
 	var d draft
-	return s.intervene(ctx, &intervention{
+	return &intervention{
 		Target: target, scopes: operatorScope,
 		wants: func(s *set, inv *Invocation) {
-			if inv.Request != nil {
+			if inv.State != Sending {
 				s.wantCapacity(s.rules.actions[inv.ActionID], &d, inv.Request)
 			}
 		},
@@ -44,13 +48,13 @@ func (s *Service) Replay(ctx context.Context, target Target) (Receipt, error) {
 			}
 			return s.claimReplay(inv, granted, target.Caller.Actor()), nil
 		},
-	})
+	}
 }
 
 // checkReplay clears only the holds that the invocation lacks, such as those of a new period.
 func (s *set) checkReplay(inv *Invocation, d *draft) (clearance, *refusal) {
 	switch {
-	case inv.State == Sending || inv.State == Unknown && (inv.ReplayInFlight(s.Now) || inv.Request == nil):
+	case inv.State == Sending || inv.State == Unknown && (inv.ReplayInFlight(s.Now) || inv.wasSendingWhenFetched()):
 		return refuse("write_in_flight", "a write is under way")
 	case inv.State != Unknown:
 		return refuse("not_unknown", "its outcome is not in doubt")

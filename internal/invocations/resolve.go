@@ -50,7 +50,11 @@ func (s *Service) Resolve(ctx context.Context, target Target, ruling Ruling) (Re
 	if err := cmp.Or(target.Caller.Require(auth.ActionsResolve), ruling.check()); err != nil {
 		return Receipt{}, err
 	}
-	return s.intervene(ctx, &intervention{Target: target, scopes: operatorScope, act: func(s *set, inv *Invocation) (*send, error) {
+	return s.intervene(ctx, resolveStep(target, ruling))
+}
+
+func resolveStep(target Target, ruling Ruling) *intervention {
+	return &intervention{Target: target, scopes: operatorScope, act: func(s *set, inv *Invocation) (*send, error) {
 		switch {
 		case target.Caller.KeyID == inv.RequestedBy:
 			return nil, errOwnInvocation
@@ -63,7 +67,7 @@ func (s *Service) Resolve(ctx context.Context, target Target, ruling Ruling) (Re
 		}
 		s.resolve(inv, ruling.Resolution, target.Caller.Actor())
 		return nil, nil
-	}})
+	}}
 }
 
 var errOwnInvocation = problem.New(problem.Forbidden, "The key that asked for an invocation cannot settle it.", "Use an operator's key.")

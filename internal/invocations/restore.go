@@ -17,11 +17,8 @@ import (
 // the time that was lost. It returns how many did, and is safe to repeat.
 func (s *Service) Restored(ctx context.Context, environment uuid.UUID, by journal.Actor) (int, error) {
 	open, err := environments.Configure(ctx, s.Pool, environment, by, func(ctx context.Context, change *environments.Change) ([]string, error) {
-		change.Record("environment.restored", change.ID.String(), nil)
-		if change.HaltedAt == nil {
-			if _, err := halt(ctx, change, new("The database was restored from a backup.")); err != nil {
-				return nil, err
-			}
+		if err := haltForRestore(ctx, change); err != nil {
+			return nil, err
 		}
 		return list.Keys(ctx, change, environment, []string{string(AwaitingApproval), string(Queued), string(Sending), string(Unknown)})
 	})
@@ -39,6 +36,18 @@ func (s *Service) Restored(ctx context.Context, environment uuid.UUID, by journa
 	return len(open), steps.Wait()
 }
 
+// haltForRestore announces one restore once, however often it is run, since streams resume from that entry.
+func haltForRestore(ctx context.Context, change *environments.Change) error {
+	reason := "The database was restored from a backup."
+	environment, err := environments.Get(ctx, change, change.ID)
+	if err != nil || environment.HaltedReason != nil && *environment.HaltedReason == reason {
+		return err
+	}
+	change.Record("environment.restored", change.ID.String(), nil)
+	_, err = halt(ctx, change, &reason)
+	return err
+}
+
 type restoration struct {
 	id    string
 	by    journal.Actor
@@ -46,7 +55,7 @@ type restoration struct {
 }
 
 func (r *restoration) want(s *set) {
-	if inv := s.wantInvocation(r.id); inv != nil && inv.Request != nil {
+	if inv := s.wantInvocation(r.id); inv != nil {
 		s.wantWithdrawal(inv)
 		s.wantCapacity(s.rules.actions[inv.ActionID], &r.draft, inv.Request)
 	}
@@ -58,16 +67,16 @@ func (r *restoration) apply(s *set) (result, error) {
 		return result{}, nil
 	}
 	lost := Attempt{ID: ids.New(""), Kind: Lost, VersionID: inv.ActionVersionID, StartedAt: inv.UpdatedAt, FinishedAt: &s.Now, Outcome: adapters.InDoubt}
-	action := s.rules.actions[inv.ActionID]
+	if last := inv.LastAttempt(); last != nil {
+		lost.VersionID = last.VersionID
+	}
 	if inv.State == AwaitingApproval || inv.State == Queued {
 		s.withdraw(inv, r.by)
 		// It takes capacity whether or not that fits: the provider may have it already.
-		if inv.Holds = nil; action != nil && r.draft.prepare(action, inv.Request) == nil {
+		if action := s.rules.actions[inv.ActionID]; action != nil && r.draft.prepare(action, inv.Request) == nil {
 			inv.Holds, _ = s.rules.limits.Holds(action.Name, r.draft.Request, s.Now)
 			lost.VersionID = action.VersionID
 		}
-	} else {
-		lost.VersionID = inv.LastAttempt().VersionID
 	}
 	inv.Attempts = append(inv.Attempts, lost)
 	s.conclude(inv, move{to: Unknown, reason: "database_restored", explanation: "the database was restored to a time when it was still open", by: r.by}, nil)

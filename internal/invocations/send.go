@@ -43,7 +43,7 @@ func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error)
 	defer cancel()
 	done, settled, err := s.begin(l, st)
 	if settled == nil {
-		if _, intervening := st.(*intervention); err == nil && !intervening && !done.repeat {
+		if err == nil && done.dispatched {
 			done.invocation = s.awaitGrade(patience, done.invocation)
 		}
 		return done, err
@@ -102,7 +102,7 @@ func (r *settlement) callProvider(ctx context.Context) {
 // awaitGrade follows an invocation that is waiting for its provider, until ctx ends.
 func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
 	return s.await(ctx, inv, callerPatience, func(inv *Invocation) bool {
-		return inv.State.Graded() || inv.State == AwaitingApproval || inv.Reason == reasonHalted
+		return inv.State.Graded() || inv.Reason == reasonHalted
 	})
 }
 

@@ -35,6 +35,8 @@ type result struct {
 	invocation *Invocation
 	approval   *approvals.Approval
 	repeat     bool
+	// dispatched says that the step tried to send it, so its caller waits for the grade.
+	dispatched bool
 	// send is the right to make one call, once the commit is known to have happened.
 	send *send
 	// look is room for one read.
@@ -126,6 +128,7 @@ func (s *set) move(inv *Invocation, m move) {
 func (s *set) touch(inv *Invocation) {
 	s.rows.touch(inv)
 	inv.UpdatedAt = s.Now
+	inv.Recovery.Revision++
 }
 
 // schedule sets when background work should next look at the invocation.

@@ -101,10 +101,15 @@ func (s *set) observeAnswer(inv *Invocation, r *settlement) {
 		Source: receipts.System, ImpliedOutcome: WireOutcomes[r.answer.Outcome], ProviderID: r.answer.Reference,
 		Summary: r.answer.Explanation, ObservedAt: r.answeredAt,
 	}
-	inv.ResponseStatus, inv.ResponseBody = nil, nil
+	var status *int
+	var body *string
 	if response := r.answer.Response; response != nil {
-		inv.ResponseStatus, inv.ResponseBody = &response.Status, new(text.Clip(response.Body, maxResponseBytes))
+		status, body = &response.Status, new(text.Clip(response.Body, maxResponseBytes))
 		evidence.Source, evidence.Details = receipts.ProviderResponse, map[string]any{"status": response.Status}
+	}
+	// A late error does not replace the answer that the grade rests on.
+	if inv.ProviderReference == nil || r.answer.Outcome == adapters.Accepted {
+		inv.ResponseStatus, inv.ResponseBody = status, body
 	}
 	s.observe(inv, evidence)
 }
@@ -117,16 +122,18 @@ func (s *set) requeue(inv *Invocation, answer adapters.Answer, pace *pace.Pace) 
 	}
 	backOff := min(time.Second<<min(len(inv.Attempts)-1, 6), maxRetryPause)
 	wait := answer.Rate().RetryAfter
-	var dueAt time.Time
-	if pace == nil {
-		dueAt = s.Now.Add(wait + rand.N(backOff))
-	} else {
-		// Its own long wait must not push back the turns of the others.
-		dueAt = pace.BookSend(s.Now.Add(min(wait, time.Second)))
-		if own := s.Now.Add(max(wait, backOff/8)); own.After(dueAt) {
-			dueAt = own
-		}
+	dueAt := s.Now.Add(wait + rand.N(backOff))
+	if pace != nil {
+		dueAt = pace.BookSend(s.Now, max(wait, backOff/8))
 	}
 	s.move(inv, move{to: Queued, reason: reasonUnavailable, explanation: answer.Explanation})
-	s.schedule(inv, s.Now.Add(min(dueAt.Sub(s.Now), inv.GiveUpAt.Sub(s.Now))))
+	s.scheduleSend(inv, dueAt)
+}
+
+// scheduleSend never waits past the time to give up.
+func (s *set) scheduleSend(inv *Invocation, at time.Time) {
+	if inv.GiveUpAt != nil && inv.GiveUpAt.Before(at) {
+		at = *inv.GiveUpAt
+	}
+	s.schedule(inv, at)
 }

@@ -27,6 +27,9 @@ var (
 	selectByOperationKey = db.ByKeys("(SELECT * FROM invocations WHERE NOT superseded) AS holders", stepColumns, "operation_key")
 )
 
+// wasSendingWhenFetched reports whether an earlier step of this set ended a send, whose request is therefore not at hand.
+func (inv *Invocation) wasSendingWhenFetched() bool { return inv.Request == nil }
+
 // rows is the invocations that one set reads and writes.
 type rows struct {
 	byID, byOperationKey db.Lookup[string, Invocation]

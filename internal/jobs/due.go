@@ -2,15 +2,11 @@ package jobs
 
 import (
 	"context"
-	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
-	"github.com/tidwall/gjson"
 
 	"anlyond/internal/db"
 )
@@ -38,29 +34,4 @@ func EnqueueDue[T any](ctx context.Context, pool *pgxpool.Pool, client *Client, 
 		_, err = client.InsertManyTx(ctx, tx, inserts)
 		return err
 	})
-}
-
-const (
-	seatsPerOwner = 64
-	seatPatience  = 100 * time.Millisecond
-)
-
-// Seats bounds the jobs that one owner, such as an action or a subscription,
-// runs at once in a queue. Otherwise one that hangs would fill the queue's
-// workers and hold up all the others. Its zero value is ready.
-type Seats struct{ byOwner sync.Map }
-
-// Run calls work in one of the owner's seats, or snoozes the job if none comes free.
-func (s *Seats) Run(job *rivertype.JobRow, owner string, work func() error) error {
-	found, _ := s.byOwner.LoadOrStore([2]string{job.Queue, owner}, make(chan struct{}, seatsPerOwner))
-	seats := found.(chan struct{})
-	select {
-	case seats <- struct{}{}:
-		defer func() { <-seats }()
-		return work()
-	case <-time.After(seatPatience):
-		// Longer each time, so that a large backlog does not keep the database busy.
-		snoozes := gjson.GetBytes(job.Metadata, "snoozes").Int()
-		return river.JobSnooze(rand.N(time.Second << min(snoozes, 6)))
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
@@ -15,7 +14,6 @@ import (
 	"github.com/riverqueue/river/rivertype"
 	"github.com/rs/zerolog"
 
-	"anlyond/internal/db"
 	"anlyond/internal/idempotency"
 )
 
@@ -32,16 +30,17 @@ type Client = river.Client[pgx.Tx]
 
 // NewClient returns a client that runs workers once it is started. River
 // listens on pool, which therefore must not go through a transaction pooler.
-func NewClient(pool *pgxpool.Pool, replica uuid.UUID, workers *river.Workers, log zerolog.Logger) (*Client, error) {
+func NewClient(pool *pgxpool.Pool, rescuer *Rescuer, workers *river.Workers, log zerolog.Logger) (*Client, error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) error {
 		return idempotency.Purge(ctx, pool)
 	}))
 	// Room for many owners that hang, each in all of its seats.
-	wide := river.QueueConfig{MaxWorkers: 2000}
+	wide := river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
 	return river.NewClient(riverpgxv5.New(pool), &river.Config{
-		ID:      replica.String(), // Rescue finds a dead replica's jobs by it
-		Workers: workers,
-		Queues:  map[string]river.QueueConfig{Sends: wide, Lookups: wide, Webhooks: wide, Timers: {MaxWorkers: seatsPerOwner}},
+		ID:         rescuer.Replica.String(), // the rescuer finds a replica's jobs by it
+		Middleware: []rivertype.Middleware{rescuer},
+		Workers:    workers,
+		Queues:     map[string]river.QueueConfig{Sends: wide, Lookups: wide, Webhooks: wide, Timers: {MaxWorkers: seatsPerOwner}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour),
 			func() (river.JobArgs, *river.InsertOpts) { return purge{}, &river.InsertOpts{MaxAttempts: 1} },
 			&river.PeriodicJobOpts{RunOnStart: true})},
@@ -66,12 +65,4 @@ type steadyRetry struct{}
 
 func (steadyRetry) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(min(time.Duration(job.Attempt)*time.Second, time.Minute))
-}
-
-// Rescue frees the jobs that dead replicas were running. River's own rescuer
-// cannot tell dead from slow, so it has to wait out the longest job.
-func Rescue(ctx context.Context, q db.Querier) error {
-	return db.Exec(ctx, q, `
-		UPDATE river_job SET state = 'available', scheduled_at = now()
-		WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id::text FROM replicas)`)
 }

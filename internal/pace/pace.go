@@ -19,6 +19,8 @@ const (
 	bookedWindow = 900 * time.Millisecond
 	// Calls this close are counted together, which bounds the row at any rate.
 	grain = 25 * time.Millisecond
+	// One call in this many is kept from reads for sends, and from sends for searches.
+	share = 5
 	// One odd Retry-After must not stop a credential for long.
 	longestPause = time.Minute
 )
@@ -26,12 +28,15 @@ const (
 // A Pace is one credential's rate and use. It is stored as JSON. A nil Pace,
 // whose provider has stated no rate, allows everything.
 type Pace struct {
-	PerSecond int     `json:"perSecond"`
-	Recent    []Calls `json:"recent"`
-	// These are the last times that were booked.
-	SendsUntil  time.Time `json:"sendsUntil"`
-	ReadsUntil  time.Time `json:"readsUntil"`
+	PerSecond   int       `json:"perSecond"`
+	Recent      []Calls   `json:"recent"`
+	LastSend    time.Time `json:"lastSend"`
+	LastSearch  time.Time `json:"lastSearch"`
 	PausedUntil time.Time `json:"pausedUntil"`
+	// These are the last times that were booked.
+	SendsUntil    time.Time `json:"sendsUntil"`
+	ReadsUntil    time.Time `json:"readsUntil"`
+	SearchesUntil time.Time `json:"searchesUntil"`
 }
 
 // Calls is how many were made at about one time.
@@ -43,33 +48,71 @@ type Calls struct {
 // Send takes room for a write, if there is any. One that was not booked also
 // waits for those that were.
 func (p *Pace) Send(now time.Time, booked bool) bool {
-	if booked {
-		return p.take(now, bookedWindow)
+	if p == nil {
+		return true
 	}
-	return p == nil || !p.SendsUntil.After(now) && p.take(now, window)
+	p.LastSend = now
+	if booked {
+		return p.take(now, bookedWindow, 0)
+	}
+	return !p.SendsUntil.After(now) && p.take(now, window, 0)
 }
 
-// Read takes room for a lookup, if there is any and no send has had to wait lately.
+// Read takes room for a read-back, if there is any and no send has had to wait
+// lately. While sends are coming, it leaves them some.
 func (p *Pace) Read(now time.Time) bool {
-	return p == nil || !p.SendsUntil.Add(window).After(now) && p.take(now, bookedWindow)
+	switch {
+	case p == nil:
+		return true
+	case p.SendsUntil.Add(window).After(now):
+		return false
+	case p.LastSend.Add(window).After(now):
+		return p.take(now, window, p.PerSecond/share)
+	default:
+		return p.take(now, bookedWindow, 0)
+	}
 }
 
-// BookSend returns when a write should come back, which is no sooner than earliest.
-func (p *Pace) BookSend(earliest time.Time) time.Time {
-	p.SendsUntil = latest(p.SendsUntil.Add(p.interval()), earliest, p.roomAt(window))
-	return p.SendsUntil
+// Search is Read for a write in doubt, which gets a share of the rate however many sends wait.
+func (p *Pace) Search(now time.Time) bool {
+	if p.Read(now) {
+		return true
+	}
+	if p.LastSearch.Add((share-1)*p.interval()).After(now) || !p.take(now, bookedWindow, 0) {
+		return false
+	}
+	p.LastSearch = now
+	return true
 }
 
-// BookRead returns when a lookup should come back, which is no sooner than earliest.
-func (p *Pace) BookRead(earliest time.Time) time.Time {
-	p.ReadsUntil = latest(p.ReadsUntil.Add(p.interval()), earliest, p.roomAt(window), p.SendsUntil.Add(window))
-	return p.ReadsUntil
+// BookSend returns when a write should come back, after at least wait.
+func (p *Pace) BookSend(now time.Time, wait time.Duration) time.Time {
+	return p.book(&p.SendsUntil, p.interval(), now, wait)
 }
 
-// Unbook gives back the turn of a write that will not be made.
-func (p *Pace) Unbook() {
-	if p != nil {
-		p.SendsUntil = p.SendsUntil.Add(-p.interval())
+// BookRead returns when a read-back should come back, after at least wait.
+func (p *Pace) BookRead(now time.Time, wait time.Duration) time.Time {
+	p.ReadsUntil = latest(p.ReadsUntil, p.SendsUntil.Add(window))
+	return p.book(&p.ReadsUntil, p.interval(), now, wait)
+}
+
+// BookSearch returns when a search should come back, after at least wait.
+func (p *Pace) BookSearch(now time.Time, wait time.Duration) time.Time {
+	p.SearchesUntil = latest(p.SearchesUntil, p.LastSearch)
+	return p.book(&p.SearchesUntil, share*p.interval(), now, wait)
+}
+
+// book keeps one call's long wait from pushing back the turns of the others.
+func (p *Pace) book(last *time.Time, spacing time.Duration, now time.Time, wait time.Duration) time.Time {
+	*last = latest(last.Add(spacing), now.Add(min(wait, time.Second)), p.roomAt(window, 0))
+	return latest(*last, now.Add(wait))
+}
+
+// Unbook says that a booked write will not be made. Those behind it may go the
+// same way, as when a limit is spent, so new calls no longer wait for them.
+func (p *Pace) Unbook(now time.Time) {
+	if p != nil && p.SendsUntil.After(now) {
+		p.SendsUntil, p.ReadsUntil = now.Add(-window), now
 	}
 }
 
@@ -81,11 +124,8 @@ func (p *Pace) pause(now time.Time, retryAfter time.Duration) {
 	}
 }
 
-func (p *Pace) take(now time.Time, span time.Duration) bool {
-	if p == nil {
-		return true
-	}
-	if p.roomAt(span).After(now) {
+func (p *Pace) take(now time.Time, span time.Duration, spare int) bool {
+	if p.roomAt(span, spare).After(now) {
 		return false
 	}
 	p.count(now, 1)
@@ -103,9 +143,9 @@ func (p *Pace) count(now time.Time, calls int) {
 	}
 }
 
-// roomAt is when the last span will first hold fewer calls than the rate.
-func (p *Pace) roomAt(span time.Duration) time.Time {
-	made := 0
+// roomAt is when the last span will first have room for a call, and so many to spare.
+func (p *Pace) roomAt(span time.Duration, spare int) time.Time {
+	made := spare
 	for _, calls := range slices.Backward(p.Recent) {
 		if made += calls.Count; made >= p.PerSecond {
 			return latest(p.PausedUntil, calls.At.Add(span))

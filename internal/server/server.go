@@ -63,6 +63,7 @@ type Server struct {
 	replica  *replicas.Replica
 	follower *journal.Follower
 	jobs     *jobs.Client
+	rescuer  *jobs.Rescuer
 }
 
 // New builds a server on a migrated database. It fails on a wrong root key.
@@ -98,7 +99,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	workers := river.NewWorkers()
 	s.API.Invocations.AddWorkers(workers)
 	s.API.Webhooks.AddWorkers(workers)
-	s.jobs, err = jobs.NewClient(config.DirectPool, s.replica.ID, workers, config.Log)
+	s.rescuer = &jobs.Rescuer{Replica: s.replica.ID}
+	s.jobs, err = jobs.NewClient(config.DirectPool, s.rescuer, workers, config.Log)
 	return s, err
 }
 

@@ -39,7 +39,7 @@ func (s *Server) keepUp(ctx context.Context) {
 			if err := s.replica.Bury(ctx, pool); err != nil {
 				return err
 			}
-			if err := jobs.Rescue(ctx, pool); err != nil {
+			if err := s.rescuer.Rescue(ctx, pool); err != nil {
 				return err
 			}
 			return lifecycle.DoubtOrphans(ctx)

@@ -2,7 +2,10 @@ package webhooks
 
 import (
 	"context"
+	"fmt"
 	"time"
+
+	"github.com/google/uuid"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
@@ -64,42 +67,63 @@ func (s *Service) fillBody(ctx context.Context, caller auth.Caller, letter *Mess
 }
 
 // A Remedy is what to do with dead letters.
-type Remedy struct{ entryType, change string }
+type Remedy struct {
+	entryType, change string
+	// applies is the SQL for which letters it can take.
+	applies string
+}
 
 // The remedies. A letter that is redelivered keeps its id and has three more days.
 var (
-	Redeliver = Remedy{"dead_letters.redelivered", `status = 'pending', attempts = 0, due_at = now(), updated_at = now(), dead = false`}
-	Dismiss   = Remedy{"dead_letters.dismissed", `dead = false`}
+	Redeliver = Remedy{
+		entryType: "dead_letters.redelivered",
+		change:    `dead = false, status = 'pending', attempts = 0, due_at = now(), updated_at = now(), give_up_at = ` + giveUpAt,
+		applies:   `subscription_id IN (SELECT id FROM subscriptions WHERE environment_id = $1 AND enabled)`,
+	}
+	Dismiss = Remedy{entryType: "dead_letters.dismissed", change: `dead = false`, applies: `true`}
 )
 
-// Handled is how many dead letters a remedy took, and how many are left.
-type Handled struct{ Count, Remaining int }
+// apply takes the oldest thousand of the letters that match, and returns how many that was.
+func (r Remedy) apply(ctx context.Context, q db.Querier, environment uuid.UUID, match string, args ...any) (int, error) {
+	return db.Value[int](ctx, q, fmt.Sprintf(`
+		WITH handled AS (
+			UPDATE messages SET %s WHERE ctid = ANY (ARRAY(
+				SELECT ctid FROM messages WHERE environment_id = $1 AND dead AND %s AND %s ORDER BY updated_at, id LIMIT %d FOR UPDATE SKIP LOCKED))
+			RETURNING 1)
+		SELECT count(*) FROM handled`, r.change, r.applies, match, maxLettersAtOnce), append([]any{environment}, args...)...)
+}
 
-// Handle applies a remedy to one dead letter or, if id is nil, to the oldest thousand.
-func (s *Service) Handle(ctx context.Context, caller auth.Caller, remedy Remedy, id *string) (Handled, error) {
+// HandleOne applies a remedy to one dead letter.
+func (s *Service) HandleOne(ctx context.Context, caller auth.Caller, remedy Remedy, id string) error {
 	if err := caller.Require(auth.DeadLettersWrite); err != nil {
-		return Handled{}, err
+		return err
 	}
-	which, args := `ORDER BY updated_at, id LIMIT $2`, []any{caller.EnvironmentID, maxLettersAtOnce}
-	if id != nil {
-		which, args[1] = `AND id = $2`, *id
-	}
-	return environments.Configure(ctx, s.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (handled Handled, err error) {
-		const dead = ` FROM messages WHERE environment_id = $1 AND dead `
-		handled.Count, err = db.Value[int](ctx, change, `
-			WITH handled AS (UPDATE messages SET `+remedy.change+` WHERE ctid = ANY (ARRAY(SELECT ctid`+dead+which+`)) RETURNING 1)
-			SELECT count(*) FROM handled`, args...)
-		switch {
-		case err != nil:
-			return handled, err
-		case id != nil && handled.Count == 0:
-			return handled, problem.Missing("dead letter", *id)
-		case id != nil:
-			change.Record(remedy.entryType, *id, journal.Data{"count": 1})
-			return handled, nil
+	_, err := environments.Configure(ctx, s.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (int, error) {
+		if _, err := db.Find[Message](ctx, change, "dead letter", id, selectDeadLetters+` AND m.id = $2`, change.ID, id); err != nil {
+			return 0, err
 		}
-		change.Record(remedy.entryType, change.ID.String(), journal.Data{"count": handled.Count})
-		handled.Remaining, err = db.Value[int](ctx, change, `SELECT count(*)`+dead, change.ID)
-		return handled, err
+		count, err := remedy.apply(ctx, change, change.ID, `id = $2`, id)
+		if err == nil && count == 0 {
+			return 0, problem.New(problem.Conflict, "This letter's subscription is disabled.", "Enable it first.")
+		}
+		change.Record(remedy.entryType, id, journal.Data{"count": count})
+		return count, err
 	})
+	return err
+}
+
+// HandleOldest applies a remedy to up to a thousand dead letters, and says how many more it could take.
+func (s *Service) HandleOldest(ctx context.Context, caller auth.Caller, remedy Remedy) (count, remaining int, err error) {
+	if err := caller.Require(auth.DeadLettersWrite); err != nil {
+		return 0, 0, err
+	}
+	count, err = environments.Configure(ctx, s.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (int, error) {
+		count, err := remedy.apply(ctx, change, change.ID, `true`)
+		change.Record(remedy.entryType, change.ID.String(), journal.Data{"count": count})
+		return count, err
+	})
+	if err == nil {
+		remaining, err = db.Value[int](ctx, s.pool, `SELECT count(*) FROM messages WHERE environment_id = $1 AND dead AND `+remedy.applies, caller.EnvironmentID)
+	}
+	return count, remaining, err
 }

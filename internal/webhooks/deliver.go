@@ -18,7 +18,6 @@ import (
 	"anlyond/internal/events"
 	"anlyond/internal/jobs"
 	"anlyond/internal/journal"
-	"anlyond/internal/problem"
 	"anlyond/internal/text"
 	"anlyond/internal/vault"
 )
@@ -30,6 +29,8 @@ const (
 	longestPause     = 4 * time.Hour
 	maxResponseBytes = 1 << 10
 	statusGone       = 410
+	// Behind an endpoint that hangs, a message may not get all its tries. A day after they would have ended, it is given up.
+	giveUpAt = `now() + interval '4 days'`
 )
 
 // A messageJob tries one message once. If it runs twice, the subscriber gets a repeat.
@@ -37,14 +38,20 @@ type messageJob struct {
 	EnvironmentID  uuid.UUID `json:"environment"`
 	ID             string    `json:"id"`
 	SubscriptionID string    `json:"subscription"`
+	GiveUpAt       time.Time `json:"giveUpAt"`
 }
+
+func (job messageJob) overdue() bool { return time.Now().After(job.GiveUpAt) }
 
 func (messageJob) Kind() string { return "webhook_message" }
 
 // AddWorkers registers the deliveries.
 func (s *Service) AddWorkers(workers *river.Workers) {
-	var seats jobs.Seats
+	seats := &jobs.Seats{LongestSnooze: time.Hour}
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[messageJob]) error {
+		if job.Args.overdue() {
+			return s.deliver(ctx, job.Args) // which makes no call, and so needs no seat
+		}
 		return seats.Run(job.JobRow, job.Args.SubscriptionID, func() error { return s.deliver(ctx, job.Args) })
 	}))
 }
@@ -70,29 +77,30 @@ func (s *Service) deliver(ctx context.Context, job messageJob) error {
 	if out == nil {
 		return err
 	}
-	if !out.Enabled {
-		return s.record(ctx, out, try{status: Failed, failure: "the subscription was disabled or deleted"})
+	switch {
+	case !out.Enabled:
+		return s.record(ctx, out, try{status: Failed, uncounted: true, failure: "the subscription was disabled or deleted"})
+	case job.overdue():
+		return s.record(ctx, out, try{status: Failed, uncounted: true, failure: "it was still waiting after four days"})
 	}
 	response, err := s.post(ctx, out)
-	_, unanswered := errors.AsType[*egress.Error](err)
-	_, unusable := errors.AsType[*problem.Error](err)
 	switch {
-	case unanswered && s.open.Err() != nil:
+	case err != nil && s.open.Err() != nil:
 		return river.JobSnooze(0)
-	case unanswered || unusable:
-		return s.record(ctx, out, out.failedTry(nil, err.Error()))
-	case err != nil:
+	case db.Unavailable(err):
 		return err
+	case err != nil:
+		return s.record(ctx, out, out.failedTry(nil, err.Error()))
 	case response.Status/100 == 2:
-		return s.record(ctx, out, try{status: Delivered, counts: 1, response: response})
+		return s.record(ctx, out, try{status: Delivered, response: response})
 	case response.Status == statusGone:
-		if err := s.disable(ctx, out); err != nil {
+		if gone, err := s.disable(ctx, out); err != nil {
 			return err
+		} else if gone {
+			return s.record(ctx, out, try{status: Failed, response: response, failure: "the endpoint answered 410, which disables its subscription"})
 		}
-		return s.record(ctx, out, try{status: Failed, counts: 1, response: response, failure: "the endpoint answered 410, which disables its subscription"})
-	default:
-		return s.record(ctx, out, out.failedTry(response, fmt.Sprintf("the endpoint answered %d", response.Status)))
 	}
+	return s.record(ctx, out, out.failedTry(response, fmt.Sprintf("the endpoint answered %d", response.Status)))
 }
 
 func (s *Service) post(ctx context.Context, out *outgoing) (_ *egress.Response, err error) {
@@ -145,20 +153,21 @@ func (s *Service) body(ctx context.Context, environment uuid.UUID, position int6
 
 // A try is what came of a message's turn.
 type try struct {
-	status   Status
-	counts   int
-	response *egress.Response
-	failure  string
+	status Status
+	// uncounted says that it ended with no attempt.
+	uncounted bool
+	response  *egress.Response
+	failure   string
 	// pause, if any, is the time until the next.
 	pause *time.Duration
 }
 
 func (out *outgoing) failedTry(response *egress.Response, failure string) try {
 	if out.Attempts >= MaxRetries {
-		return try{status: Failed, counts: 1, response: response, failure: failure}
+		return try{status: Failed, response: response, failure: failure}
 	}
 	pause := retryPause(out.Attempts)
-	return try{status: Pending, counts: 1, response: response, failure: failure, pause: new(pause + rand.N(pause/10))}
+	return try{status: Pending, response: response, failure: failure, pause: new(pause + rand.N(pause/10))}
 }
 
 func retryPause(earlierAttempts int) time.Duration {
@@ -169,25 +178,27 @@ func (s *Service) record(ctx context.Context, out *outgoing, t try) error {
 	var status *int
 	var body *string
 	if t.response != nil {
-		status, body = &t.response.Status, new(text.Clip(t.response.Body, maxResponseBytes))
+		status = &t.response.Status
+	}
+	if t.response != nil && t.status != Delivered {
+		body = new(text.Clip(t.response.Body, maxResponseBytes))
 	}
 	return db.Exec(ctx, s.pool, `
-		UPDATE messages SET status = $4, dead = $5, attempts = attempts + $6, response_status = $7, response_body = $8,
+		UPDATE messages SET status = $4, dead = $5, attempts = attempts + (NOT $6)::int, response_status = $7, response_body = $8,
 		       error = nullif($9, ''), due_at = now() + $10::interval, updated_at = now()
 		WHERE environment_id = $1 AND id = $2 AND status = 'pending' AND attempts = $3`,
-		out.EnvironmentID, out.ID, out.Attempts, t.status, t.status == Failed && !out.Deleted, t.counts, status, body, t.failure, t.pause)
+		out.EnvironmentID, out.ID, out.Attempts, t.status, t.status == Failed && !out.Deleted, t.uncounted, status, body, t.failure, t.pause)
 }
 
-// disable leaves a subscription alone if it has meanwhile been pointed elsewhere.
-func (s *Service) disable(ctx context.Context, out *outgoing) error {
-	_, err := environments.Configure(ctx, s.pool, out.EnvironmentID, journal.System, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
-		sub, err := db.One[Subscription](ctx, change, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` AND id = $2 AND enabled AND url = $3`,
+// disable reports false, and leaves a subscription alone, if it has meanwhile been pointed elsewhere.
+func (s *Service) disable(ctx context.Context, out *outgoing) (bool, error) {
+	return environments.Configure(ctx, s.pool, out.EnvironmentID, journal.System, func(ctx context.Context, change *environments.Change) (bool, error) {
+		sub, err := db.One[Subscription](ctx, change, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` AND id = $2 AND url = $3`,
 			change.ID, out.SubscriptionID, out.URL)
-		if sub != nil {
+		if sub != nil && sub.Enabled {
 			sub.Enabled = false
 			update(change, sub)
 		}
-		return sub, err
+		return sub != nil, err
 	})
-	return err
 }

@@ -25,6 +25,8 @@ import (
 )
 
 const (
+	redacted = "[redacted]"
+
 	maxURLLength    = 2048
 	maxPatterns     = 50
 	maxHeaders      = 20
@@ -51,14 +53,27 @@ func (e Endpoint) ShownHeaders() map[string]string {
 	shown := maps.Clone(e.Headers)
 	for name, value := range shown {
 		if !secretReference.MatchString(value) {
-			shown[name] = "[redacted]"
+			shown[name] = redacted
 		}
 	}
 	return shown
 }
 
-func (e Endpoint) host() string {
+// ShownURL is whole only for a caller who could set it: the rest of a webhook's URL is often its password.
+func (e Endpoint) ShownURL(caller auth.Caller) string {
+	if caller.Require(auth.EventsWrite) == nil {
+		return e.URL
+	}
+	return e.origin()
+}
+
+func (e Endpoint) origin() string {
 	parsed, _ := url.Parse(e.URL) // it was checked before it was stored
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host}).String()
+}
+
+func (e Endpoint) host() string {
+	parsed, _ := url.Parse(e.URL)
 	return strings.ToLower(parsed.Hostname())
 }
 
@@ -68,7 +83,7 @@ func (e Endpoint) usesSecrets() bool {
 
 // request fills in the endpoint's part of a call. It needs a keyring only if it uses secrets.
 func (e Endpoint) request(keyring *vault.Keyring) (egress.Request, error) {
-	request := egress.Request{Method: "POST", URL: e.URL, Header: map[string][]string{}}
+	request := egress.Request{Method: "POST", URL: e.URL, Label: "webhook", Header: map[string][]string{}}
 	for name, value := range e.Headers {
 		parts := secretReference.FindStringSubmatch(value)
 		if parts == nil {
@@ -149,7 +164,7 @@ func (s *Service) checkURL(address string) error {
 		return err
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "" {
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "" || !text.Storable(parsed.Host) {
 		return problem.Invalid("url", "is not an http or https URL", fix)
 	}
 	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); parsed.Port() != "" && (err != nil || port == 0) {
@@ -178,6 +193,8 @@ func checkHeaders(headers map[string]string) error {
 			return problem.Invalid(field, "appears more than once", "Give it once.")
 		case reservedHeader.MatchString(canonical):
 			return problem.Invalid(field, "is set by the delivery itself", "Leave it out.")
+		case value == "" || value == redacted:
+			return problem.Invalid(field, "is empty, or is the mark that hides its value", "Give the real value, or leave the header out.")
 		case !httpguts.ValidHeaderFieldValue(value) || len(value) > maxHeaderLength:
 			return problem.Invalid(field, "is not a header's value", fmt.Sprintf("Use one line of at most %d bytes.", maxHeaderLength))
 		case !secretReference.MatchString(value) && (strings.Contains(value, "{{") || credentialHeader.MatchString(name)):

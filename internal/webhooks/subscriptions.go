@@ -92,6 +92,7 @@ func (s *Service) Update(ctx context.Context, caller auth.Caller, key idempotenc
 
 func update(change *environments.Change, sub *Subscription) {
 	sub.UpdatedAt = change.Now
+	catchUp(change, sub.ID)
 	change.Queue(`
 		UPDATE subscriptions SET url = $3, headers = $4, event_types = $5, enabled = $6, updated_at = $7,
 		       position = CASE WHEN enabled THEN position ELSE `+journalHead+` END
@@ -103,11 +104,18 @@ func update(change *environments.Change, sub *Subscription) {
 func (s *Service) Unsubscribe(ctx context.Context, caller auth.Caller, key idempotency.Key, id string) (replayed bool, err error) {
 	_, replayed, err = s.change(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
 		sub, err := findSubscription(ctx, change, id)
-		change.Queue(`UPDATE subscriptions SET enabled = false, deleted_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, id, change.Now)
-		change.Queue(`UPDATE messages SET dead = false WHERE environment_id = $1 AND dead AND subscription_id = $2`, change.ID, id)
+		if err != nil {
+			return nil, err
+		}
+		change.Queue(`UPDATE subscriptions SET enabled = false, deleted_at = $3, url = $4, headers = '{}' WHERE environment_id = $1 AND id = $2`,
+			change.ID, id, change.Now, sub.origin())
 		change.Record("subscription.deleted", id, nil)
-		return sub, err
+		return &Subscription{ID: id}, nil
 	})
+	// There may be very many, so this holds no lock that a send needs.
+	for dismissed := maxLettersAtOnce; dismissed == maxLettersAtOnce && err == nil; {
+		dismissed, err = Dismiss.apply(context.WithoutCancel(ctx), s.pool, caller.EnvironmentID, `subscription_id = $2`, id)
+	}
 	return replayed, err
 }
 
@@ -152,7 +160,6 @@ func findSubscription(ctx context.Context, change *environments.Change, id strin
 	return db.Find[Subscription](ctx, change, "subscription", id, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` AND id = $2`, change.ID, id)
 }
 
-// journalData names only the host: the rest of a webhook's URL is often its password.
 func (sub *Subscription) journalData() journal.Data {
 	return journal.Data{"host": sub.host(), "eventTypes": sub.EventTypes, "enabled": sub.Enabled}
 }

@@ -23,7 +23,9 @@ type place struct {
 	After string `json:"after,omitempty"`
 	// Candidates are listed emails that have yet to be fetched.
 	Candidates []string `json:"candidates,omitempty"`
-	LastPage   bool     `json:"lastPage,omitzero"`
+	// Failed says that the first of them could not be read once already.
+	Failed   bool `json:"failed,omitzero"`
+	LastPage bool `json:"lastPage,omitzero"`
 }
 
 // Search pages back through Resend's list, which has no filter and shows no
@@ -59,10 +61,12 @@ func (o *operation) examine(ctx context.Context, call adapters.Call, sent messag
 	switch {
 	case finding.Verdict == "" && slices.Contains(found.Tags, sent.Tags[0]):
 		return found.judge(id, sent, finding.Rate)
-	case finding.Verdict == "" || status == http.StatusNotFound:
-		at.Candidates = at.Candidates[1:]
+	// One that cannot be read must not hide those behind it. The next search tries it again.
+	case finding.Verdict == "" || status == http.StatusNotFound || finding.Verdict == adapters.NotYet && at.Failed:
+		at.Candidates, at.Failed = at.Candidates[1:], false
 		return adapters.Finding{Verdict: adapters.Searching, Rate: finding.Rate}
 	default:
+		at.Failed = at.Failed || finding.Verdict == adapters.NotYet
 		return finding
 	}
 }
@@ -74,7 +78,7 @@ type page struct {
 }
 
 func (p *page) sound() bool {
-	return p.Data != nil && !slices.ContainsFunc(p.Data, func(row record) bool { return !idPattern.MatchString(row.ID) })
+	return p.Data != nil
 }
 
 func (o *operation) turnPage(ctx context.Context, call adapters.Call, sent message, written adapters.Span, at *place) adapters.Finding {
@@ -93,6 +97,8 @@ func (o *operation) turnPage(ctx context.Context, call adapters.Call, sent messa
 	before := at.After
 	for _, row := range listed.Data {
 		switch created, known := parseTime(row.CreatedAt); {
+		case !idPattern.MatchString(row.ID):
+			continue
 		case known && created.After(written.Until.Add(clockMargin)):
 			at.TooNew = row.ID
 		case known && created.Before(written.From.Add(-clockMargin)):

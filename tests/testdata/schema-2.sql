@@ -1,0 +1,607 @@
+-- A database as the release with migrations 1 and 2 left it. Never regenerate it. Its keys are in schema-2.json, and open nothing else.
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE TYPE public.river_job_state AS ENUM (
+    'available',
+    'cancelled',
+    'completed',
+    'discarded',
+    'pending',
+    'retryable',
+    'running',
+    'scheduled'
+);
+CREATE FUNCTION public.refuse_rewrite() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
+END $$;
+CREATE FUNCTION public.river_job_state_in_bitmask(bitmask bit, state public.river_job_state) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT CASE state
+        WHEN 'available' THEN get_bit(bitmask, 7)
+        WHEN 'cancelled' THEN get_bit(bitmask, 6)
+        WHEN 'completed' THEN get_bit(bitmask, 5)
+        WHEN 'discarded' THEN get_bit(bitmask, 4)
+        WHEN 'pending'   THEN get_bit(bitmask, 3)
+        WHEN 'retryable' THEN get_bit(bitmask, 2)
+        WHEN 'running'   THEN get_bit(bitmask, 1)
+        WHEN 'scheduled' THEN get_bit(bitmask, 0)
+        ELSE 0
+    END = 1;
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.action_versions (
+    environment_id uuid NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    action_id text NOT NULL COLLATE pg_catalog."C",
+    number integer NOT NULL,
+    requires_approval boolean NOT NULL,
+    approval_seconds integer NOT NULL,
+    adapter text NOT NULL,
+    config json NOT NULL,
+    secret_name text NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    CONSTRAINT action_versions_approval_seconds_check CHECK ((approval_seconds > 0)),
+    CONSTRAINT action_versions_number_check CHECK ((number > 0))
+);
+CREATE TABLE public.actions (
+    environment_id uuid NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    description text,
+    enabled boolean NOT NULL,
+    version_id text NOT NULL COLLATE pg_catalog."C",
+    deleted_at timestamp with time zone,
+    created_at timestamp with time zone NOT NULL,
+    updated_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.api_key_tokens (
+    hash bytea NOT NULL,
+    environment_id uuid NOT NULL,
+    key_id uuid NOT NULL,
+    retires_at timestamp with time zone
+);
+CREATE TABLE public.api_keys (
+    environment_id uuid NOT NULL,
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    name text NOT NULL,
+    scopes text[] NOT NULL,
+    owner_id uuid,
+    expires_at timestamp with time zone,
+    revoked_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+CREATE TABLE public.approvals (
+    environment_id uuid NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    invocation_id text NOT NULL,
+    title text NOT NULL,
+    description text,
+    payload json NOT NULL,
+    context json,
+    request_digest bytea NOT NULL,
+    asker_key_id uuid NOT NULL,
+    asker_user_id uuid,
+    status text NOT NULL COLLATE pg_catalog."C",
+    votes json NOT NULL,
+    decided_at timestamp with time zone,
+    expires_at timestamp with time zone NOT NULL,
+    created_at timestamp with time zone NOT NULL,
+    CONSTRAINT approvals_check CHECK (((decided_at IS NULL) = (status = 'pending'::text))),
+    CONSTRAINT approvals_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'expired'::text])))
+);
+ALTER TABLE ONLY public.approvals ALTER COLUMN payload SET COMPRESSION lz4;
+CREATE TABLE public.environments (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    workspace_id uuid NOT NULL,
+    slug text NOT NULL,
+    kind text NOT NULL,
+    revision uuid DEFAULT gen_random_uuid() NOT NULL,
+    halted_at timestamp with time zone,
+    halted_reason text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT environments_kind_check CHECK ((kind = ANY (ARRAY['development'::text, 'staging'::text, 'production'::text])))
+);
+CREATE TABLE public.evidence (
+    environment_id uuid NOT NULL,
+    invocation_id text NOT NULL COLLATE pg_catalog."C",
+    id uuid NOT NULL,
+    source text NOT NULL,
+    implied_outcome text NOT NULL,
+    provider_id text NOT NULL,
+    summary text NOT NULL,
+    details json NOT NULL,
+    observed_at timestamp with time zone NOT NULL,
+    recorded_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.goose_db_version (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE public.goose_db_version ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.goose_db_version_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.idempotency_keys (
+    environment_id uuid NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    fingerprint bytea NOT NULL,
+    result text NOT NULL,
+    expires_at timestamp with time zone
+);
+CREATE TABLE public.invitations (
+    user_id uuid NOT NULL,
+    environment_id uuid NOT NULL,
+    token_hash bytea NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.invocations (
+    environment_id uuid NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    operation_key text NOT NULL COLLATE pg_catalog."C",
+    action_id text NOT NULL COLLATE pg_catalog."C",
+    action_name text NOT NULL,
+    action_version_id text NOT NULL,
+    adapter text NOT NULL,
+    requested_by uuid NOT NULL,
+    request json,
+    request_digest bytea NOT NULL,
+    salt bytea NOT NULL,
+    target json NOT NULL,
+    impact json NOT NULL,
+    context json,
+    approval_id text,
+    created_at timestamp with time zone NOT NULL,
+    state text NOT NULL COLLATE pg_catalog."C",
+    reason text NOT NULL,
+    explanation text NOT NULL,
+    decision json,
+    attempts json,
+    holds json,
+    replica_id uuid,
+    response_status integer,
+    response_body text,
+    provider_reference text,
+    lookups integer NOT NULL,
+    due_at timestamp with time zone,
+    give_up_at timestamp with time zone,
+    completed_at timestamp with time zone,
+    updated_at timestamp with time zone NOT NULL,
+    CONSTRAINT invocations_check CHECK (((replica_id IS NOT NULL) = (state = 'sending'::text))),
+    CONSTRAINT invocations_state_check CHECK ((state = ANY (ARRAY['awaiting_approval'::text, 'queued'::text, 'sending'::text, 'acknowledged'::text, 'confirmed'::text, 'unknown'::text, 'failed'::text, 'refused'::text, 'denied'::text, 'expired'::text])))
+);
+ALTER TABLE ONLY public.invocations ALTER COLUMN request SET COMPRESSION lz4;
+CREATE TABLE public.journal (
+    environment_id uuid NOT NULL,
+    "position" bigint NOT NULL,
+    at timestamp with time zone NOT NULL,
+    type text NOT NULL,
+    actor_type text NOT NULL,
+    actor_id text NOT NULL,
+    subject text NOT NULL,
+    data json NOT NULL,
+    CONSTRAINT journal_position_check CHECK (("position" > 0))
+);
+CREATE TABLE public.limit_counters (
+    environment_id uuid NOT NULL,
+    limit_id text NOT NULL COLLATE pg_catalog."C",
+    period text NOT NULL COLLATE pg_catalog."C",
+    subject text NOT NULL COLLATE pg_catalog."C",
+    consumed bigint NOT NULL,
+    in_flight bigint NOT NULL,
+    in_doubt bigint NOT NULL,
+    CONSTRAINT limit_counters_consumed_check CHECK ((consumed >= 0)),
+    CONSTRAINT limit_counters_in_doubt_check CHECK ((in_doubt >= 0)),
+    CONSTRAINT limit_counters_in_flight_check CHECK ((in_flight >= 0))
+);
+CREATE TABLE public.limits (
+    environment_id uuid NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    dimension text NOT NULL,
+    currency text,
+    amount bigint NOT NULL,
+    period text NOT NULL,
+    timezone text NOT NULL,
+    per text,
+    action_name text,
+    resource_prefix text,
+    archived boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT limits_amount_check CHECK ((amount >= 0)),
+    CONSTRAINT limits_per_check CHECK ((per = ANY (ARRAY['recipient'::text, 'resource'::text]))),
+    CONSTRAINT limits_period_check CHECK ((period = ANY (ARRAY['hour'::text, 'day'::text, 'week'::text, 'month'::text, 'total'::text])))
+);
+CREATE TABLE public.members (
+    environment_id uuid NOT NULL,
+    user_id uuid NOT NULL,
+    role text NOT NULL,
+    CONSTRAINT members_role_check CHECK ((role = ANY (ARRAY['admin'::text, 'member'::text, 'approver'::text, 'viewer'::text])))
+);
+CREATE TABLE public.replicas (
+    id uuid NOT NULL,
+    seen_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.river_job (
+    id bigint NOT NULL,
+    state public.river_job_state DEFAULT 'available'::public.river_job_state NOT NULL,
+    attempt smallint DEFAULT 0 NOT NULL,
+    max_attempts smallint DEFAULT 25 NOT NULL,
+    attempted_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finalized_at timestamp with time zone,
+    scheduled_at timestamp with time zone DEFAULT now() NOT NULL,
+    priority smallint DEFAULT 1 NOT NULL,
+    args jsonb NOT NULL,
+    attempted_by text[],
+    errors jsonb[],
+    kind text NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    queue text DEFAULT 'default'::text NOT NULL,
+    tags character varying(255)[] DEFAULT '{}'::character varying[] NOT NULL,
+    unique_key bytea,
+    unique_states bit(8),
+    CONSTRAINT finalized_or_finalized_at_null CHECK ((((finalized_at IS NULL) AND (state <> ALL (ARRAY['cancelled'::public.river_job_state, 'completed'::public.river_job_state, 'discarded'::public.river_job_state]))) OR ((finalized_at IS NOT NULL) AND (state = ANY (ARRAY['cancelled'::public.river_job_state, 'completed'::public.river_job_state, 'discarded'::public.river_job_state]))))),
+    CONSTRAINT kind_length CHECK (((char_length(kind) > 0) AND (char_length(kind) < 128))),
+    CONSTRAINT max_attempts_is_positive CHECK ((max_attempts > 0)),
+    CONSTRAINT priority_in_range CHECK (((priority >= 1) AND (priority <= 4))),
+    CONSTRAINT queue_length CHECK (((char_length(queue) > 0) AND (char_length(queue) < 128)))
+);
+CREATE SEQUENCE public.river_job_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.river_job_id_seq OWNED BY public.river_job.id;
+CREATE UNLOGGED TABLE public.river_leader (
+    elected_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    leader_id text NOT NULL,
+    name text DEFAULT 'default'::text NOT NULL,
+    CONSTRAINT leader_id_length CHECK (((char_length(leader_id) > 0) AND (char_length(leader_id) < 128))),
+    CONSTRAINT name_length CHECK ((name = 'default'::text))
+);
+CREATE TABLE public.river_migration (
+    line text NOT NULL,
+    version bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT line_length CHECK (((char_length(line) > 0) AND (char_length(line) < 128))),
+    CONSTRAINT version_gte_1 CHECK ((version >= 1))
+);
+CREATE TABLE public.river_notification (
+    id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    payload text NOT NULL,
+    topic text NOT NULL,
+    CONSTRAINT topic_length CHECK (((length(topic) > 0) AND (length(topic) < 128)))
+);
+CREATE SEQUENCE public.river_notification_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.river_notification_id_seq OWNED BY public.river_notification.id;
+CREATE TABLE public.river_queue (
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    paused_at timestamp with time zone,
+    updated_at timestamp with time zone DEFAULT CURRENT_TIMESTAMP NOT NULL
+);
+CREATE TABLE public.root_key (
+    only_row boolean DEFAULT true NOT NULL,
+    fingerprint bytea NOT NULL,
+    CONSTRAINT root_key_only_row_check CHECK (only_row)
+);
+CREATE TABLE public.secrets (
+    environment_id uuid NOT NULL,
+    name text NOT NULL,
+    id text NOT NULL COLLATE pg_catalog."C",
+    description text,
+    allowed_hosts text[] NOT NULL,
+    allowed_placements text[] NOT NULL,
+    ciphertext bytea NOT NULL,
+    last_used_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT secrets_allowed_hosts_check CHECK ((cardinality(allowed_hosts) > 0)),
+    CONSTRAINT secrets_allowed_placements_check CHECK ((cardinality(allowed_placements) > 0))
+);
+CREATE TABLE public.tallies (
+    environment_id uuid NOT NULL,
+    list text NOT NULL COLLATE pg_catalog."C",
+    owner text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    count bigint NOT NULL
+);
+CREATE TABLE public.users (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    workspace_id uuid NOT NULL,
+    email text NOT NULL,
+    password_hash text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT users_email_check CHECK ((email = lower(email)))
+);
+CREATE TABLE public.workspaces (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    slug text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE ONLY public.river_job ALTER COLUMN id SET DEFAULT nextval('public.river_job_id_seq'::regclass);
+ALTER TABLE ONLY public.river_notification ALTER COLUMN id SET DEFAULT nextval('public.river_notification_id_seq'::regclass);
+COPY public.action_versions (environment_id, id, action_id, number, requires_approval, approval_seconds, adapter, config, secret_name, created_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	acv_5O2oiJm9J7ebM3NxexZ34	act_5O2oiJlpJ_RSWGuhE-S8h	1	t	86400	resend.email_send	{"domain":"mail.example.com","fromAddresses":["support@mail.example.com"]}	RESEND_KEY	2027-01-04 11:56:33.244958+00
+19531808-6397-4b86-afc3-0f34d027537b	acv_5O2oiJrMQ86-mrksC3EpF	act_5O2oiJrF5xPcqXnlN3Dav	1	f	86400	resend.email_send	{"domain":"mail.example.com","fromAddresses":["support@mail.example.com"]}	RESEND_KEY	2027-01-04 11:56:33.267587+00
+\.
+COPY public.actions (environment_id, id, name, description, enabled, version_id, deleted_at, created_at, updated_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	act_5O2oiJlpJ_RSWGuhE-S8h	gated	\N	t	acv_5O2oiJm9J7ebM3NxexZ34	\N	2027-01-04 11:56:33.244958+00	2027-01-04 11:56:33.244958+00
+19531808-6397-4b86-afc3-0f34d027537b	act_5O2oiJrF5xPcqXnlN3Dav	open	\N	t	acv_5O2oiJrMQ86-mrksC3EpF	\N	2027-01-04 11:56:33.267587+00	2027-01-04 11:56:33.267587+00
+\.
+COPY public.api_key_tokens (hash, environment_id, key_id, retires_at) FROM stdin;
+\\xe2acf60b3a0cb8c9d4260392816251f0f12fb098ea862ebe796209656487ff20	19531808-6397-4b86-afc3-0f34d027537b	d0b11256-ccd4-4440-a4bb-33ef85e57bad	\N
+\\x4c1f92a389854c84f112e19c4d12adb23a811c786e0df8bbe336d3822cc1b06d	19531808-6397-4b86-afc3-0f34d027537b	85d063ef-fbf9-454f-8e0a-b29b4aa443c9	\N
+\\xb0b954630bd741e5dcae0fef7d7498ab4e41b686c115d19b512ef34996b6e2cb	19531808-6397-4b86-afc3-0f34d027537b	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	\N
+\.
+COPY public.api_keys (environment_id, id, name, scopes, owner_id, expires_at, revoked_at, created_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	d0b11256-ccd4-4440-a4bb-33ef85e57bad	key-22OCBDOVZPQKEA5A2QQHXFAZT3	{actions:invoke,actions:read,approvals:read,approvals:write}	\N	\N	\N	2027-01-04 11:56:33.134135+00
+19531808-6397-4b86-afc3-0f34d027537b	85d063ef-fbf9-454f-8e0a-b29b4aa443c9	key-F2U4WJEQ2LSEW5V442TBQFYM75	{actions:read,approvals:decide,approvals:read,events:read,impact-limits:read,policies:read}	\N	\N	\N	2027-01-04 11:56:33.175584+00
+19531808-6397-4b86-afc3-0f34d027537b	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	key-GIM3RHWDFZCGUZ6ZKNWGGLK4DW	{actions:govern,actions:read,actions:resolve,actions:write,approvals:read,approvals:write,audit:read,dlq:read,dlq:write,environments:halt,events:read,events:write,impact-limits:read,impact-limits:write,policies:read,policies:write,secrets:read,secrets:write}	\N	\N	\N	2027-01-04 11:56:33.221202+00
+\.
+COPY public.approvals (environment_id, id, invocation_id, title, description, payload, context, request_digest, asker_key_id, asker_user_id, status, votes, decided_at, expires_at, created_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	apr_5O2oiJx_e-V-qA5cLP6IJ	inv_5O2oiJxY8VObdTOOuAvg_	Run action "gated"	\N	{"invocationId":"inv_5O2oiJxY8VObdTOOuAvg_","effectId":"eff_5O2oiJxY8VObdTOOuAvg_","environmentId":"19531808-6397-4b86-afc3-0f34d027537b","actionId":"act_5O2oiJlpJ_RSWGuhE-S8h","actionName":"gated","method":"POST","urlTemplate":"https://api.resend.com/","previewId":null,"bindingDigest":"e099006c0e8e59e3edddd887dfaa2273737b97ae50f572355f5a13768356be3d","input":{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}}	\N	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	d0b11256-ccd4-4440-a4bb-33ef85e57bad	\N	denied	[{"approve":false,"by":{"type":"api_key","id":"85d063ef-fbf9-454f-8e0a-b29b4aa443c9"},"note":"No.","at":"2027-01-04T11:56:33.298329Z"}]	2027-01-04 11:56:33.298329+00	2027-01-05 11:56:33.293247+00	2027-01-04 11:56:33.293247+00
+19531808-6397-4b86-afc3-0f34d027537b	apr_5O2oiJznSUcrFEqGpncL8	inv_5O2oiJznFJ7iXghnjMOZG	Run action "gated"	\N	{"invocationId":"inv_5O2oiJznFJ7iXghnjMOZG","effectId":"eff_5O2oiJznFJ7iXghnjMOZG","environmentId":"19531808-6397-4b86-afc3-0f34d027537b","actionId":"act_5O2oiJlpJ_RSWGuhE-S8h","actionName":"gated","method":"POST","urlTemplate":"https://api.resend.com/","previewId":null,"bindingDigest":"db80bb6c378e84270990f164f4d28bcdb529dcfcb6e2d2bebec9c651fa2a3daf","input":{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}}	\N	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	d0b11256-ccd4-4440-a4bb-33ef85e57bad	\N	pending	[]	\N	2027-01-05 11:56:33.30263+00	2027-01-04 11:56:33.30263+00
+\.
+COPY public.environments (id, workspace_id, slug, kind, revision, halted_at, halted_reason, created_at, updated_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	91bf5635-9ef4-4bfd-9706-5a04bff766ab	production	production	bd68fe95-d6e4-4f0c-a540-75b07a82d75c	\N	\N	2027-01-04 11:56:33.061471+00	2027-01-04 11:56:34.166853+00
+\.
+COPY public.evidence (environment_id, invocation_id, id, source, implied_outcome, provider_id, summary, details, observed_at, recorded_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJuINWoL5088TjTVY	01a2e08e-ee86-7b2f-9153-cbd33b51c394	provider_response	succeeded	5af0f406-293d-475a-984a-fd80cd22c7c8	Resend accepted the email	{"status":200}	2027-01-04 11:56:33.284359+00	2027-01-04 11:56:33.285863+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJuINWoL5088TjTVY	01a2e08e-ee86-7b39-9561-dbc07ad6b737	provider_lookup	succeeded	5af0f406-293d-475a-984a-fd80cd22c7c8	Resend's record agrees with what was sent	{"verdict":"agrees","providerStatus":"delivered"}	2027-01-04 11:56:33.285863+00	2027-01-04 11:56:33.285863+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJxY8VObdTOOuAvg_	01a2e08e-ee93-7191-b78f-d6aa9f153daa	system	not_dispatched		an approver denied it with the note "No."	{}	2027-01-04 11:56:33.298329+00	2027-01-04 11:56:33.298329+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiK-WIJeNJX-Ih4PvS	01a2e08e-ee9b-7eb3-9dc8-68fc7b53af73	provider_response	failed		Resend rejected the email with 422	{"status":422}	2027-01-04 11:56:33.307015+00	2027-01-04 11:56:33.307377+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiK12KNx87DpZkzkF7	01a2e08e-f1af-744f-a620-faf561add0f1	system	unknown		the server that was sending it stopped before it stored an answer	{}	2027-01-04 11:56:34.0937+00	2027-01-04 11:56:34.0937+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiK12KNx87DpZkzkF7	01a2e08e-f1bc-7103-98a8-f6d3c053bbc3	provider_response	not_dispatched		Resend's rate limit was reached	{"status":429}	2027-01-04 11:56:34.106579+00	2027-01-04 11:56:34.106812+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiN4PC5stHnOLQsWnu	01a2e08e-f1c1-7ee8-90a9-646901ed91df	system	unknown		Resend gave no answer (EOF)	{}	2027-01-04 11:56:34.113603+00	2027-01-04 11:56:34.113781+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiN7kfoogZFClM6aRj	01a2e08e-f1d2-7781-9598-9cbfa4d12bda	provider_response	not_dispatched		Resend's rate limit was reached	{"status":429}	2027-01-04 11:56:34.128397+00	2027-01-04 11:56:34.128922+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiNIf6Kf3Iy8jn7KI1	01a2e08e-f1fe-7d1b-906f-12aedd4fdf7b	provider_response	succeeded	4969ccd3-fde8-40ef-9390-253500bd7b96	Resend accepted the email	{"status":200}	2027-01-04 11:56:34.174129+00	2027-01-04 11:56:34.174478+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiNIf6Kf3Iy8jn7KI1	01a2e08e-f1fe-7d22-9101-f032ff766e82	provider_lookup		4969ccd3-fde8-40ef-9390-253500bd7b96	it has not been read back (Resend answered 404)	{"verdict":"not_read_back"}	2027-01-04 11:56:34.174478+00	2027-01-04 11:56:34.174478+00
+\.
+COPY public.goose_db_version (id, version_id, is_applied, tstamp) FROM stdin;
+1	0	t	2027-01-04 11:56:32.786007
+2	1	t	2027-01-04 11:56:32.790585
+3	2	t	2027-01-04 11:56:32.977072
+\.
+COPY public.idempotency_keys (environment_id, key, fingerprint, result, expires_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	i	\\x9fcf5225322210217deed75c92d813689f40f433904b24d8814331fc303cc339	inv_5O2oiJuINWoL5088TjTVY	\N
+\.
+COPY public.invitations (user_id, environment_id, token_hash, expires_at) FROM stdin;
+\.
+COPY public.invocations (environment_id, id, operation_key, action_id, action_name, action_version_id, adapter, requested_by, request, request_digest, salt, target, impact, context, approval_id, created_at, state, reason, explanation, decision, attempts, holds, replica_id, response_status, response_body, provider_reference, lookups, due_at, give_up_at, completed_at, updated_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJuINWoL5088TjTVY	confirmed	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x535042494651424749593637434c594f4c493355494c44414b48	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:33.276701+00	confirmed			\N	[{"id":"5O2oiJuIR9_hUMHvDQkm1","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:33.276701Z","finishedAt":"2027-01-04T11:56:33.285863Z","outcome":"accepted"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	200	{"id":"5af0f406-293d-475a-984a-fd80cd22c7c8"}	5af0f406-293d-475a-984a-fd80cd22c7c8	1	\N	\N	2027-01-04 11:56:33.285863+00	2027-01-04 11:56:33.285863+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJxY8VObdTOOuAvg_	denied	act_5O2oiJlpJ_RSWGuhE-S8h	gated	acv_5O2oiJm9J7ebM3NxexZ34	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x42454952435557345a4e4932555a4b324536445a43355a455447	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	apr_5O2oiJx_e-V-qA5cLP6IJ	2027-01-04 11:56:33.293247+00	denied	approval_denied	an approver denied it with the note "No."	{"status":"denied","requestDigest":"qJcPH6EsKP/OOTBDfxov0GkIyVJ9hUCAWKj3f5VsfcM=","note":"No.","at":"2027-01-04T11:56:33.298329Z"}	\N	\N	\N	\N	\N	\N	0	\N	\N	2027-01-04 11:56:33.298329+00	2027-01-04 11:56:33.298329+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiJznFJ7iXghnjMOZG	awaiting	act_5O2oiJlpJ_RSWGuhE-S8h	gated	acv_5O2oiJm9J7ebM3NxexZ34	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x4d3652484358474f444959594145515333595945424943513646	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	apr_5O2oiJznSUcrFEqGpncL8	2027-01-04 11:56:33.30263+00	awaiting_approval			\N	\N	\N	\N	\N	\N	\N	0	2027-01-05 11:56:33.30263+00	\N	\N	2027-01-04 11:56:33.30263+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiK-WIJeNJX-Ih4PvS	failed	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x544e544834514533475849334b565356335544354458584b4757	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:33.305558+00	failed	provider_rejected	Resend rejected the email with 422	\N	[{"id":"5O2oiK-WLm0rJXG9fidDc","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:33.305558Z","finishedAt":"2027-01-04T11:56:33.307377Z","outcome":"rejected","error":"Resend rejected the email with 422"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	422	{}	\N	0	\N	\N	2027-01-04 11:56:33.307377+00	2027-01-04 11:56:33.307377+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiK12KNx87DpZkzkF7	failed after doubt	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x545045515a55504246354c543456564552353537574a334c5a32	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:33.311707+00	failed	provider_unavailable	Resend's rate limit was reached	\N	[{"id":"5O2oiK1302bmGQLhm4Tsy","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:33.311707Z","finishedAt":"2027-01-04T11:56:34.106812Z","outcome":"not_accepted","error":"Resend's rate limit was reached"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	429	{}	\N	0	\N	\N	2027-01-04 11:56:34.106812+00	2027-01-04 11:56:34.106812+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiN4PC5stHnOLQsWnu	unknown	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x454a483243593433463441415a3334364f4a4958414b56363654	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:34.111805+00	unknown	no_usable_answer	Resend gave no answer (EOF)	\N	[{"id":"5O2oiN4PHxjGVXuYw1UjN","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:34.111805Z","finishedAt":"2027-01-04T11:56:34.113781Z","outcome":"in_doubt","error":"Resend gave no answer (EOF)"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	\N	\N	\N	0	\N	\N	2027-01-04 11:56:34.113781+00	2027-01-04 11:56:34.113781+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiN7kfoogZFClM6aRj	queued	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x3637434d4753514355553650554f584642465249555a4d483651	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:34.125317+00	queued	provider_unavailable	Resend's rate limit was reached	\N	[{"id":"5O2oiN7kkSZc-lTK9ywkf","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:34.125317Z","finishedAt":"2027-01-04T11:56:34.128922Z","outcome":"not_accepted","error":"Resend's rate limit was reached"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	429	{}	\N	0	2027-01-04 12:26:34.345655+00	2027-01-04 12:56:34.136169+00	\N	2027-01-04 11:56:34.128922+00
+19531808-6397-4b86-afc3-0f34d027537b	inv_5O2oiNIf6Kf3Iy8jn7KI1	acknowledged	act_5O2oiJrF5xPcqXnlN3Dav	open	acv_5O2oiJrMQ86-mrksC3EpF	resend.email_send	d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"from":"Support <support@mail.example.com>","to":["ann@example.com"],"subject":"Your ticket","text":"Hello"}	\\xa8970f1fa12c28ffce3930437f1a2fd06908c9527d85408058a8f77f956c7dc3	\\x533734564542454d4751524e524c364f505732424c5956355535	{"account":"mail.example.com","type":"resend.email","id":"support@mail.example.com","key":"resend:mail.example.com:from/support@mail.example.com"}	[{"dimension":"emails","amount":1}]	\N	\N	2027-01-04 11:56:34.168797+00	acknowledged	not_read_back	it has not been read back (Resend answered 404)	\N	[{"id":"5O2oiNIfBfmVQD7rWJiqu","version":"acv_5O2oiJrMQ86-mrksC3EpF","startedAt":"2027-01-04T11:56:34.168797Z","finishedAt":"2027-01-04T11:56:34.174478Z","outcome":"accepted"}]	[{"limit":"lim_5O2oiJs6GtvIfW_S-McWL","period":"total","amount":1}]	\N	200	{"id":"4969ccd3-fde8-40ef-9390-253500bd7b96"}	4969ccd3-fde8-40ef-9390-253500bd7b96	1	2027-01-04 11:56:35.174478+00	\N	2027-01-04 11:56:34.174478+00	2027-01-04 11:56:34.174478+00
+\.
+COPY public.journal (environment_id, "position", at, type, actor_type, actor_id, subject, data) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	1	2027-01-04 11:56:33.061471+00	environment.created	system		19531808-6397-4b86-afc3-0f34d027537b	{"slug":"production","kind":"production"}
+19531808-6397-4b86-afc3-0f34d027537b	2	2027-01-04 11:56:33.134356+00	key.created	command_line		d0b11256-ccd4-4440-a4bb-33ef85e57bad	{"scopes":["actions:invoke","actions:read","approvals:read","approvals:write"],"ownerId":null,"expiresAt":null}
+19531808-6397-4b86-afc3-0f34d027537b	3	2027-01-04 11:56:33.175791+00	key.created	command_line		85d063ef-fbf9-454f-8e0a-b29b4aa443c9	{"scopes":["actions:read","approvals:decide","approvals:read","events:read","impact-limits:read","policies:read"],"ownerId":null,"expiresAt":null}
+19531808-6397-4b86-afc3-0f34d027537b	4	2027-01-04 11:56:33.22138+00	key.created	command_line		33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	{"ownerId":null,"expiresAt":null,"scopes":["actions:govern","actions:read","actions:resolve","actions:write","approvals:read","approvals:write","audit:read","dlq:read","dlq:write","environments:halt","events:read","events:write","impact-limits:read","impact-limits:write","policies:read","policies:write","secrets:read","secrets:write"]}
+19531808-6397-4b86-afc3-0f34d027537b	5	2027-01-04 11:56:33.238709+00	secret.put	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	sec_5O2oiJkIXd1s-R__eWP8t	{"name":"RESEND_KEY","allowedHosts":["api.resend.com"],"allowedPlacements":["header"]}
+19531808-6397-4b86-afc3-0f34d027537b	6	2027-01-04 11:56:33.244958+00	action.created	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	act_5O2oiJlpJ_RSWGuhE-S8h	{"enabled":true,"requiresApproval":true,"name":"gated","versionId":"acv_5O2oiJm9J7ebM3NxexZ34"}
+19531808-6397-4b86-afc3-0f34d027537b	7	2027-01-04 11:56:33.267587+00	action.created	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	act_5O2oiJrF5xPcqXnlN3Dav	{"name":"open","versionId":"acv_5O2oiJrMQ86-mrksC3EpF","enabled":true,"requiresApproval":false}
+19531808-6397-4b86-afc3-0f34d027537b	8	2027-01-04 11:56:33.27115+00	limit.created	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	lim_5O2oiJs6GtvIfW_S-McWL	{"actionName":null,"dimension":"emails","amount":100,"period":"total","per":null}
+19531808-6397-4b86-afc3-0f34d027537b	9	2027-01-04 11:56:33.276701+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiJuINWoL5088TjTVY	{"digest":"88cd87461e9099a59c4ba2db95959bf90b68536adbfd4abe991886a89d7af7a1","grade":"pending","actionId":"act_5O2oiJrF5xPcqXnlN3Dav"}
+19531808-6397-4b86-afc3-0f34d027537b	10	2027-01-04 11:56:33.285863+00	action.succeeded	system		inv_5O2oiJuINWoL5088TjTVY	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"88cd87461e9099a59c4ba2db95959bf90b68536adbfd4abe991886a89d7af7a1","grade":"confirmed"}
+19531808-6397-4b86-afc3-0f34d027537b	11	2027-01-04 11:56:33.293247+00	invocation.awaiting_approval	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiJxY8VObdTOOuAvg_	{"actionId":"act_5O2oiJlpJ_RSWGuhE-S8h","digest":"e099006c0e8e59e3edddd887dfaa2273737b97ae50f572355f5a13768356be3d","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	12	2027-01-04 11:56:33.293247+00	approval.requested	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	apr_5O2oiJx_e-V-qA5cLP6IJ	{"invocationId":"inv_5O2oiJxY8VObdTOOuAvg_"}
+19531808-6397-4b86-afc3-0f34d027537b	13	2027-01-04 11:56:33.298329+00	approval.denied	api_key	85d063ef-fbf9-454f-8e0a-b29b4aa443c9	apr_5O2oiJx_e-V-qA5cLP6IJ	{"invocationId":"inv_5O2oiJxY8VObdTOOuAvg_"}
+19531808-6397-4b86-afc3-0f34d027537b	14	2027-01-04 11:56:33.298329+00	action.failed	api_key	85d063ef-fbf9-454f-8e0a-b29b4aa443c9	inv_5O2oiJxY8VObdTOOuAvg_	{"actionId":"act_5O2oiJlpJ_RSWGuhE-S8h","digest":"e099006c0e8e59e3edddd887dfaa2273737b97ae50f572355f5a13768356be3d","grade":"denied","reason":"approval_denied"}
+19531808-6397-4b86-afc3-0f34d027537b	15	2027-01-04 11:56:33.30263+00	invocation.awaiting_approval	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiJznFJ7iXghnjMOZG	{"actionId":"act_5O2oiJlpJ_RSWGuhE-S8h","digest":"db80bb6c378e84270990f164f4d28bcdb529dcfcb6e2d2bebec9c651fa2a3daf","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	16	2027-01-04 11:56:33.30263+00	approval.requested	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	apr_5O2oiJznSUcrFEqGpncL8	{"invocationId":"inv_5O2oiJznFJ7iXghnjMOZG"}
+19531808-6397-4b86-afc3-0f34d027537b	17	2027-01-04 11:56:33.305558+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiK-WIJeNJX-Ih4PvS	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"2e05a539bc1e8e0d57a4208a1ef2c8bc6697829bafafdc2b3b3a3272bcef70ee","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	18	2027-01-04 11:56:33.307377+00	action.failed	system		inv_5O2oiK-WIJeNJX-Ih4PvS	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"2e05a539bc1e8e0d57a4208a1ef2c8bc6697829bafafdc2b3b3a3272bcef70ee","grade":"failed","reason":"provider_rejected"}
+19531808-6397-4b86-afc3-0f34d027537b	19	2027-01-04 11:56:33.311707+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiK12KNx87DpZkzkF7	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"86a514b6aa2612a60d2cd2698f51786d57581fa1d2ddd51026ddc7c71e73ffc7","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	20	2027-01-04 11:56:34.0937+00	action.unknown	system		inv_5O2oiK12KNx87DpZkzkF7	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"86a514b6aa2612a60d2cd2698f51786d57581fa1d2ddd51026ddc7c71e73ffc7","grade":"unknown","reason":"process_lost"}
+19531808-6397-4b86-afc3-0f34d027537b	21	2027-01-04 11:56:34.106812+00	action.failed	system		inv_5O2oiK12KNx87DpZkzkF7	{"grade":"failed","reason":"provider_unavailable","actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"86a514b6aa2612a60d2cd2698f51786d57581fa1d2ddd51026ddc7c71e73ffc7"}
+19531808-6397-4b86-afc3-0f34d027537b	22	2027-01-04 11:56:34.111805+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiN4PC5stHnOLQsWnu	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"466c0b627b5507f6eb97e9e3de503387175c47bab49ffe1d8e01574a772d40f4","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	23	2027-01-04 11:56:34.113781+00	action.unknown	system		inv_5O2oiN4PC5stHnOLQsWnu	{"grade":"unknown","reason":"no_usable_answer","actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"466c0b627b5507f6eb97e9e3de503387175c47bab49ffe1d8e01574a772d40f4"}
+19531808-6397-4b86-afc3-0f34d027537b	24	2027-01-04 11:56:34.125317+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiN7kfoogZFClM6aRj	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"04812c3d7cb169845003fb4c75fcc554c0cc64083e0217c76486e66e462972eb","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	25	2027-01-04 11:56:34.128922+00	invocation.queued	system		inv_5O2oiN7kfoogZFClM6aRj	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"04812c3d7cb169845003fb4c75fcc554c0cc64083e0217c76486e66e462972eb","grade":"pending","reason":"provider_unavailable"}
+19531808-6397-4b86-afc3-0f34d027537b	26	2027-01-04 11:56:34.159606+00	environment.halted	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	19531808-6397-4b86-afc3-0f34d027537b	{}
+19531808-6397-4b86-afc3-0f34d027537b	27	2027-01-04 11:56:34.166853+00	environment.resumed	api_key	33d85aa7-0aa5-42a9-ac09-426b5b18dc9e	19531808-6397-4b86-afc3-0f34d027537b	{}
+19531808-6397-4b86-afc3-0f34d027537b	28	2027-01-04 11:56:34.168797+00	invocation.sending	api_key	d0b11256-ccd4-4440-a4bb-33ef85e57bad	inv_5O2oiNIf6Kf3Iy8jn7KI1	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"345e0b72a6ae5817b9719791b49484b1e34afa63afa76d1821efa66232a8fc0e","grade":"pending"}
+19531808-6397-4b86-afc3-0f34d027537b	29	2027-01-04 11:56:34.174478+00	action.succeeded	system		inv_5O2oiNIf6Kf3Iy8jn7KI1	{"actionId":"act_5O2oiJrF5xPcqXnlN3Dav","digest":"345e0b72a6ae5817b9719791b49484b1e34afa63afa76d1821efa66232a8fc0e","grade":"acknowledged","reason":"not_read_back"}
+\.
+COPY public.limit_counters (environment_id, limit_id, period, subject, consumed, in_flight, in_doubt) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	lim_5O2oiJs6GtvIfW_S-McWL	total		2	0	1
+\.
+COPY public.limits (environment_id, id, name, dimension, currency, amount, period, timezone, per, action_name, resource_prefix, archived, created_at, updated_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	lim_5O2oiJs6GtvIfW_S-McWL	cap	emails	\N	100	total	UTC	\N	\N	\N	f	2027-01-04 11:56:33.271001+00	2027-01-04 11:56:33.271001+00
+\.
+COPY public.members (environment_id, user_id, role) FROM stdin;
+\.
+COPY public.replicas (id, seen_at) FROM stdin;
+a17ae980-457f-4858-be77-9b1271d98622	2027-01-04 11:56:34.090314+00
+\.
+COPY public.river_job (id, state, attempt, max_attempts, attempted_at, created_at, finalized_at, scheduled_at, priority, args, attempted_by, errors, kind, metadata, queue, tags, unique_key, unique_states) FROM stdin;
+\.
+COPY public.river_leader (elected_at, expires_at, leader_id, name) FROM stdin;
+2027-01-04 11:56:33.082057+00	2027-01-04 11:56:48.082057+00	a17ae980-457f-4858-be77-9b1271d98622	default
+\.
+COPY public.river_migration (line, version, created_at) FROM stdin;
+main	1	2027-01-04 11:56:32.907602+00
+main	2	2027-01-04 11:56:32.915831+00
+main	3	2027-01-04 11:56:32.936023+00
+main	4	2027-01-04 11:56:32.938015+00
+main	5	2027-01-04 11:56:32.945431+00
+main	6	2027-01-04 11:56:32.964493+00
+main	7	2027-01-04 11:56:32.967957+00
+main	8	2027-01-04 11:56:32.976258+00
+\.
+COPY public.river_notification (id, created_at, payload, topic) FROM stdin;
+\.
+COPY public.river_queue (name, created_at, metadata, paused_at, updated_at) FROM stdin;
+sends	2027-01-04 11:56:33.081281+00	{}	\N	2027-01-04 11:56:33.081281+00
+lookups	2027-01-04 11:56:33.084497+00	{}	\N	2027-01-04 11:56:33.084497+00
+default	2027-01-04 11:56:33.085716+00	{}	\N	2027-01-04 11:56:33.085716+00
+\.
+COPY public.root_key (only_row, fingerprint) FROM stdin;
+t	\\x1f58ea2dccb9ee939bbff1e705cb2728fd868b767909b641b97b1bd38247f526
+\.
+COPY public.secrets (environment_id, name, id, description, allowed_hosts, allowed_placements, ciphertext, last_used_at, created_at, updated_at) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	RESEND_KEY	sec_5O2oiJkIXd1s-R__eWP8t	\N	{api.resend.com}	{header}	\\x0000003e20e53f02a444d52708ede1b72460ca1cad3fa9be015137fc26c81e490da4f1db49f098ca869e7b89e6783b7f3ec50792ef8fcd65945f4b3457544419f8ea6c73921c2b2f6f680e07ec33d748c455833e154897135977bd891771cb61f0d71b2964caa20f531a110de2f74d72e53c735150ff	2027-01-04 11:56:33.276701+00	2027-01-04 11:56:33.238709+00	2027-01-04 11:56:33.238709+00
+\.
+COPY public.tallies (environment_id, list, owner, state, count) FROM stdin;
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	confirmed	1
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJlpJ_RSWGuhE-S8h	denied	1
+19531808-6397-4b86-afc3-0f34d027537b	approvals	d0b11256-ccd4-4440-a4bb-33ef85e57bad	denied	1
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJlpJ_RSWGuhE-S8h	awaiting_approval	1
+19531808-6397-4b86-afc3-0f34d027537b	approvals	d0b11256-ccd4-4440-a4bb-33ef85e57bad	pending	1
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	failed	2
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	unknown	1
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	queued	1
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	sending	0
+19531808-6397-4b86-afc3-0f34d027537b	invocations	act_5O2oiJrF5xPcqXnlN3Dav	acknowledged	1
+\.
+COPY public.users (id, workspace_id, email, password_hash, created_at) FROM stdin;
+\.
+COPY public.workspaces (id, slug, created_at) FROM stdin;
+91bf5635-9ef4-4bfd-9706-5a04bff766ab	default	2027-01-04 11:56:33.061471+00
+\.
+SELECT pg_catalog.setval('public.goose_db_version_id_seq', 3, true);
+SELECT pg_catalog.setval('public.river_job_id_seq', 1, false);
+SELECT pg_catalog.setval('public.river_notification_id_seq', 1, false);
+ALTER TABLE ONLY public.action_versions
+    ADD CONSTRAINT action_versions_environment_id_action_id_number_key UNIQUE (environment_id, action_id, number);
+ALTER TABLE ONLY public.action_versions
+    ADD CONSTRAINT action_versions_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.actions
+    ADD CONSTRAINT actions_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.api_key_tokens
+    ADD CONSTRAINT api_key_tokens_pkey PRIMARY KEY (hash);
+ALTER TABLE ONLY public.api_keys
+    ADD CONSTRAINT api_keys_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.approvals
+    ADD CONSTRAINT approvals_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.environments
+    ADD CONSTRAINT environments_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.environments
+    ADD CONSTRAINT environments_workspace_id_slug_key UNIQUE (workspace_id, slug);
+ALTER TABLE ONLY public.evidence
+    ADD CONSTRAINT evidence_pkey PRIMARY KEY (environment_id, invocation_id, id);
+ALTER TABLE ONLY public.goose_db_version
+    ADD CONSTRAINT goose_db_version_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.idempotency_keys
+    ADD CONSTRAINT idempotency_keys_pkey PRIMARY KEY (environment_id, key);
+ALTER TABLE ONLY public.invitations
+    ADD CONSTRAINT invitations_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY public.invitations
+    ADD CONSTRAINT invitations_token_hash_key UNIQUE (token_hash);
+ALTER TABLE ONLY public.invocations
+    ADD CONSTRAINT invocations_environment_id_operation_key_key UNIQUE (environment_id, operation_key);
+ALTER TABLE ONLY public.invocations
+    ADD CONSTRAINT invocations_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.journal
+    ADD CONSTRAINT journal_pkey PRIMARY KEY (environment_id, "position");
+ALTER TABLE ONLY public.limit_counters
+    ADD CONSTRAINT limit_counters_pkey PRIMARY KEY (environment_id, limit_id, period, subject);
+ALTER TABLE ONLY public.limits
+    ADD CONSTRAINT limits_pkey PRIMARY KEY (environment_id, id);
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_pkey PRIMARY KEY (environment_id, user_id);
+ALTER TABLE ONLY public.replicas
+    ADD CONSTRAINT replicas_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.river_job
+    ADD CONSTRAINT river_job_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.river_leader
+    ADD CONSTRAINT river_leader_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.river_migration
+    ADD CONSTRAINT river_migration_pkey1 PRIMARY KEY (line, version);
+ALTER TABLE ONLY public.river_notification
+    ADD CONSTRAINT river_notification_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.river_queue
+    ADD CONSTRAINT river_queue_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.root_key
+    ADD CONSTRAINT root_key_pkey PRIMARY KEY (only_row);
+ALTER TABLE ONLY public.secrets
+    ADD CONSTRAINT secrets_pkey PRIMARY KEY (environment_id, name);
+ALTER TABLE ONLY public.tallies
+    ADD CONSTRAINT tallies_pkey PRIMARY KEY (environment_id, list, owner, state);
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_workspace_id_email_key UNIQUE (workspace_id, email);
+ALTER TABLE ONLY public.workspaces
+    ADD CONSTRAINT workspaces_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.workspaces
+    ADD CONSTRAINT workspaces_slug_key UNIQUE (slug);
+CREATE UNIQUE INDEX actions_by_name ON public.actions USING btree (environment_id, name) WHERE (deleted_at IS NULL);
+CREATE INDEX api_key_tokens_by_key ON public.api_key_tokens USING btree (key_id);
+CREATE INDEX approvals_by_tally ON public.approvals USING btree (asker_key_id, status, id);
+CREATE INDEX idempotency_keys_expiring ON public.idempotency_keys USING btree (expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX invocations_by_tally ON public.invocations USING btree (action_id, state, id);
+CREATE INDEX invocations_due ON public.invocations USING btree (due_at) WHERE (due_at IS NOT NULL);
+CREATE INDEX invocations_under_way ON public.invocations USING btree (state, environment_id) WHERE (state = ANY (ARRAY['queued'::text, 'sending'::text]));
+CREATE INDEX river_job_args_index ON public.river_job USING gin (args);
+CREATE INDEX river_job_kind ON public.river_job USING btree (kind);
+CREATE INDEX river_job_metadata_index ON public.river_job USING gin (metadata);
+CREATE INDEX river_job_prioritized_fetching_index ON public.river_job USING btree (state, queue, priority, scheduled_at, id);
+CREATE INDEX river_job_state_and_finalized_at_index ON public.river_job USING btree (state, finalized_at) WHERE (finalized_at IS NOT NULL);
+CREATE UNIQUE INDEX river_job_unique_idx ON public.river_job USING btree (unique_key) WHERE ((unique_key IS NOT NULL) AND (unique_states IS NOT NULL) AND public.river_job_state_in_bitmask(unique_states, state));
+CREATE INDEX river_notification_created_at_idx ON public.river_notification USING btree (created_at);
+CREATE INDEX river_notification_topic_id_idx ON public.river_notification USING btree (topic, id);
+CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON public.evidence FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_rewrite();
+CREATE TRIGGER append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON public.journal FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_rewrite();
+ALTER TABLE ONLY public.action_versions
+    ADD CONSTRAINT action_versions_environment_id_action_id_fkey FOREIGN KEY (environment_id, action_id) REFERENCES public.actions(environment_id, id);
+ALTER TABLE ONLY public.actions
+    ADD CONSTRAINT actions_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.api_key_tokens
+    ADD CONSTRAINT api_key_tokens_environment_id_key_id_fkey FOREIGN KEY (environment_id, key_id) REFERENCES public.api_keys(environment_id, id);
+ALTER TABLE ONLY public.api_keys
+    ADD CONSTRAINT api_keys_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.api_keys
+    ADD CONSTRAINT api_keys_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES public.users(id);
+ALTER TABLE ONLY public.environments
+    ADD CONSTRAINT environments_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES public.workspaces(id);
+ALTER TABLE ONLY public.invitations
+    ADD CONSTRAINT invitations_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.invitations
+    ADD CONSTRAINT invitations_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+ALTER TABLE ONLY public.limits
+    ADD CONSTRAINT limits_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+ALTER TABLE ONLY public.secrets
+    ADD CONSTRAINT secrets_environment_id_fkey FOREIGN KEY (environment_id) REFERENCES public.environments(id);
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_workspace_id_fkey FOREIGN KEY (workspace_id) REFERENCES public.workspaces(id);

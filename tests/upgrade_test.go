@@ -1,0 +1,46 @@
+package tests
+
+import (
+	"net/http"
+	"os"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
+	w := emptyWorld(t, "template0")
+	dump, _ := os.ReadFile("testdata/schema-2.sql")
+	notes, _ := os.ReadFile("testdata/schema-2.json")
+	kept := gjson.ParseBytes(notes)
+	w.load(string(dump))
+	// As if it were left a moment ago.
+	w.exec(`UPDATE approvals SET expires_at = now() + interval '1 day'`)
+	w.exec(`UPDATE invocations SET due_at = now(), give_up_at = now() + interval '1 hour' WHERE state = 'queued'`)
+	w.provider.reads(func(rw http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/emails" {
+			reply(200, `{"data":`+kept.Get("emails").Raw+`}`)(rw, r)
+		} else if old := kept.Get(`emails.#(id=="` + r.URL.Path[len("/emails/"):] + `")`); old.Exists() {
+			reply(200, old.Raw)(rw, r)
+		} else {
+			w.provider.ServeHTTP(rw, r)
+		}
+	})
+	w.server = w.serve("ANLYON_ROOT_KEY=" + kept.Get("rootKey").String())
+	w.agent, w.approver, w.operator = w.client(kept.Get("agent").String()), w.client(kept.Get("approver").String()), w.client(kept.Get("operator").String())
+
+	w.approver.decide("approve", w.agent.invoke("gated", "awaiting", nil).is(202), nil).is(200, "invocation.grade", "confirmed")
+	for _, key := range []string{"confirmed", "acknowledged", "unknown", "queued"} {
+		w.graded(w.agent.invoke("open", key, nil).text("id"), "confirmed")
+	}
+	w.agent.with("Idempotency-Key", "i").invoke("open", "confirmed", nil).is(200, "grade", "confirmed")
+	w.agent.invoke("gated", "denied", nil).is(200, "grade", "denied").says("guidance", "No.")
+	w.agent.retry("open", "failed after doubt", w.agent.invoke("open", "failed after doubt", nil), nil).fails(409, "CONFLICT")
+	w.agent.retry("open", "failed", w.agent.invoke("open", "failed", nil), nil).is(200, "grade", "confirmed")
+	w.sent(3)
+	equal(t, "the secret", w.provider.Emails()[0].APIKey, resendKey)
+	w.operator.get("/impact-limits").is(200, "0.consumed", 6, "0.reserved", 0)
+
+	failures := w.operator.get("/events?type=action.failed").is(200, "#.data.operationKey", []string{"failed after doubt", "failed", "denied"})
+	equal(t, "old events", failures.total(), 3)
+}
