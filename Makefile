@@ -15,10 +15,10 @@ build:
 test:
 	go test -count=1 $(GO_TEST_FLAGS) ./...
 
-# The example agent and the official SDK, at the oldest version that we support and at the newest.
+# The example agent and the official SDK, at the oldest version that we support and at the newest; and schemathesis.
 test-sdk: build .venv/installed
 	.venv/bin/pip install --quiet anlyon==0.6.0
-	.venv/bin/pytest
+	.venv/bin/pytest --ignore tests/sdk/test_contract.py
 	.venv/bin/pip install --quiet --upgrade anlyon
 	.venv/bin/pytest
 

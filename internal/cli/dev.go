@@ -70,9 +70,9 @@ func startStandIn(ctx context.Context) (route egress.Route, stop func(), err err
 	if err != nil {
 		return route, nil, err
 	}
-	provider := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: &standin.Resend{OnEmail: func(email standin.Email) {
+	provider := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: standin.WithMishaps(&standin.Resend{OnEmail: func(email standin.Email) {
 		fmt.Printf("The stand-in for Resend took %q for %q. No real email was sent.\n", email.Subject, email.To)
-	}}}
+	}})}
 	go provider.Serve(listener) //nolint:errcheck // it ends when it is closed
 	route, err = egress.ParseRoute("api.resend.com=http://" + listener.Addr().String())
 	return route, func() { _ = provider.Close() }, err

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -34,14 +35,26 @@ class Server:
         return self.process.stdout.read().count("The stand-in for Resend took")
 
 
-@pytest.fixture
-def server():
+@contextmanager
+def serving():
     command = [ROOT / "bin" / "anlyond", "dev", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Server(process)
         finally:
             process.terminate()
+
+
+@pytest.fixture
+def server():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def shared_server():
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture
