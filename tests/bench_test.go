@@ -48,6 +48,7 @@ func BenchmarkSend(b *testing.B) {
 		{"alone", "open", 1, 1 << 10, 2, 1, nil},
 		{"plain", "open", 64, 1 << 10, 2, 1, nil},
 		{"approved", "gated", 64, 1 << 10, 2, 1, nil},
+		{"approved and heard", "gated", 64, 1 << 10, 2, 1, nil},
 		{"50 limits", "open", 64, 1 << 10, 2, 50, nil},
 		{"50 recipients each limited", "open", 64, 1 << 10, 50, 1, "recipient"},
 		{"250 KB", "open", 64, 250_000, 2, 1, nil},
@@ -58,6 +59,10 @@ func BenchmarkSend(b *testing.B) {
 				w.limit(1<<40, object{"period": "day", "per": c.per})
 			}
 			body, _ := json.Marshal(object{"input": email(object{"text": words(c.size), "to": addresses(0, c.recipients)})})
+			var listener *subscriber
+			if strings.HasSuffix(c.name, "heard") {
+				listener = w.subscribe(object{"eventTypes": []string{"action.succeeded"}})
+			}
 			b.ResetTimer()
 			inParallel(c.inFlight, b.N, func(int) {
 				receipt := gjson.Get(w.agent.quick("POST", "/actions/"+c.action+"/invoke", string(body)), "data")
@@ -66,6 +71,9 @@ func BenchmarkSend(b *testing.B) {
 				}
 				equal(b, "status", receipt.Get("status").String(), "succeeded")
 			})
+			if listener != nil {
+				listener.await(b.N)
+			}
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "sends/s")
 		})
 	}
@@ -80,7 +88,11 @@ func BenchmarkStored(b *testing.B) {
 		w.exec(`
 			INSERT INTO invocations SELECT copy.* FROM invocations i, generate_series(2, $1::int) AS n, json_populate_record(i, json_build_object(
 				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', n, 'state', CASE WHEN n < $1 / 4 THEN 'refused' ELSE 'confirmed' END)) AS copy`, stored)
-		w.exec(`DELETE FROM tallies`)
+		w.exec(`
+			INSERT INTO journal SELECT copy.* FROM (SELECT * FROM journal ORDER BY position DESC LIMIT 1) AS j, generate_series(2, $1::int) AS n,
+				json_populate_record(NULL::journal, (to_jsonb(j) || jsonb_build_object('position', j.position + n - 1, 'type', 'action.succeeded', 'subject', $2::text))::json) AS copy`,
+			stored, first.text("id"))
+		w.exec(`DELETE FROM tallies WHERE list = 'invocations'`)
 		w.exec(`INSERT INTO tallies SELECT environment_id, 'invocations', action_id, state, count(*) FROM invocations GROUP BY 1, 3, 4`)
 		w.exec(`VACUUM ANALYZE`)
 		w.exec(`CHECKPOINT`)
@@ -90,6 +102,7 @@ func BenchmarkStored(b *testing.B) {
 			{"limit", "GET", limit},
 			{"old failures", "GET", "/actions/invocations?status=failed"},
 			{"whole list", "GET", "/actions/invocations"},
+			{"events", "GET", "/events"},
 			{"send", "POST", "/actions/open/invoke", string(invoke)},
 		} {
 			b.Run(fmt.Sprint(stored, "/", c[0]), func(b *testing.B) {

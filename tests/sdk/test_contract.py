@@ -15,6 +15,8 @@ from schemathesis.specs.openapi.checks import content_type_conformance, response
 schema = schemathesis.openapi.from_path(Path(__file__).parents[2] / "api" / "openapi.yaml").exclude(path="/stream")
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 EMAIL = {"from": "support@mail.example.com", "to": "lost-send@example.com", "subject": "Hello", "text": "Hello"}
+ADAPTER = {"type": "resend.email_send", "config": {"domain": "mail.example.com"}, "credentialSecret": "KEPT"}
+REAL_FIELDS = {"input": EMAIL, "adapter": ADAPTER, "eventTypes": ["action.*"]}
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +34,8 @@ def real_ids(shared_server, nowhere):
     operator = server.operator
     if operator.environment.get().data["haltedAt"]:
         operator.environment.resume()
-    operator.secrets.put(name.upper(), value="re_only_a_stand_in", allowed_hosts=["api.resend.com"])
-    adapter = {"type": "resend.email_send", "config": {"domain": "mail.example.com"}, "credentialSecret": name.upper()}
-    operator.actions.create(name=name, description="", requires_approval=True, adapter=adapter)
+    operator.secrets.put("KEPT", value="re_only_a_stand_in", allowed_hosts=["api.resend.com"])
+    operator.actions.create(name=name, description="", requires_approval=True, adapter=ADAPTER)
     waiting, doubted = (server.agent.actions.invoke(name, EMAIL).data for _ in range(2))
     server.approver.approvals.approve(doubted["approvalId"])
     limit = operator.impact_limits.create(name=name, dimension="emails", period="day", amount=9, action_name=name)
@@ -72,6 +73,10 @@ def test_every_answer_is_in_the_contract(case, shared_server, real_ids, nowhere)
                 return
 
     ask()
+    # Once more, with what it cannot guess.
     if real := real_ids.get(case.path.partition("{")[0]):
         case.path_parameters = dict.fromkeys(case.path_parameters, real)
-        ask()
+    case.headers.pop("Idempotency-Key", None)
+    if isinstance(case.body, dict):
+        case.body |= {field: real for field, real in REAL_FIELDS.items() if field in case.body}
+    ask()
