@@ -28,7 +28,7 @@ linters:
           files:
             - '**/internal/{problem,text,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
-                  anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
+                  anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:
             - {pkg: anlyond, desc: the ground imports only the ground}
         providers:
@@ -39,11 +39,11 @@ linters:
             - {pkg: anlyond, desc: an adapter knows nothing of storage or the lifecycle}
             - {pkg: github.com/jackc, desc: an adapter never touches the database}
         nouns:
-          files: ['**/internal/{actions,approvals,events,limits,pace,receipts,vault,webhooks}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,policies,receipts,vault,webhooks}/**']
           deny:
             - {pkg: anlyond/internal/invocations, desc: the lifecycle calls the nouns and not the reverse}
         below-the-doors:
-          files: ['**/internal/{actions,approvals,events,limits,pace,receipts,vault,webhooks,invocations}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,policies,receipts,vault,webhooks,invocations}/**']
           deny:
             - {pkg: anlyond/internal/api, desc: only doors know the wire}
             - {pkg: anlyond/internal/console, desc: imports point down}

@@ -2,7 +2,7 @@ GO_TEST_FLAGS ?=
 FUZZ_TIME ?= 30s
 PYTHON ?= python3
 
-.PHONY: run build test test-sdk soak sabotage fuzz bench lint generate check-generated
+.PHONY: run build test test-sdk test-browser screenshot soak sabotage fuzz bench lint generate check-generated
 
 # Try anlyond on a throwaway database, with a stand-in for Resend.
 run: build
@@ -18,9 +18,17 @@ test:
 # The example agent and the official SDK, at the oldest version that we support and at the newest; and schemathesis.
 test-sdk: build .venv/installed
 	.venv/bin/pip install --quiet anlyon==0.6.0
-	.venv/bin/pytest --ignore tests/sdk/test_contract.py
+	.venv/bin/pytest tests/sdk --ignore tests/sdk/test_contract.py
 	.venv/bin/pip install --quiet --upgrade anlyon
-	.venv/bin/pytest
+	.venv/bin/pytest tests/sdk
+
+# The console, in the Chromium on the PATH.
+test-browser: build .venv/installed
+	.venv/bin/pytest tests/browser
+
+# Takes the README's picture again.
+screenshot: build .venv/installed
+	.venv/bin/pytest tests/browser/screenshot.py
 
 # The fault run at full length. SEED repeats an earlier one's choices.
 soak:
@@ -53,7 +61,7 @@ check-generated:
 	@cmp -s bin/wire.before internal/api/wire/wire.gen.go || { echo 'The generated server was out of date. Commit it as it is now.'; exit 1; }
 	go mod tidy -diff
 
-.venv/installed: tests/sdk/requirements.txt examples/support-agent/requirements.txt
+.venv/installed: tests/requirements.txt examples/support-agent/requirements.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet -r tests/sdk/requirements.txt
+	.venv/bin/pip install --quiet -r tests/requirements.txt
 	touch $@

@@ -294,8 +294,9 @@ paths:
       tags: [Invocations]
       summary: Cancel an invocation that is not yet being sent
       description: |
-        It ends `refused`. Once it is being sent, the answer is 409. Only `actions:resolve` cancels another key's.
-        Needs `actions:invoke` or `actions:resolve`.
+        It ends `refused`. Once it is being sent, the answer is 409. Another key's takes `actions:resolve`
+        or, once it is approved, `approvals:decide`.
+        Needs `actions:invoke` or `actions:resolve` or `approvals:decide`.
       parameters:
         - $ref: '#/components/parameters/ID'
         - $ref: '#/components/parameters/IdempotencyKey'
@@ -447,6 +448,22 @@ paths:
         default: {$ref: '#/components/responses/Failed'}
 
   /approvals:
+    post:
+      operationId: requestApproval
+      tags: [Approvals]
+      summary: Ask for a free-standing approval
+      description: The asker acts on the answer itself. Needs `approvals:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Question'}}}
+      responses:
+        '201':
+          description: The approval, which a policy may have decided already.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/ApprovalAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
     get:
       operationId: listApprovals
       tags: [Approvals]
@@ -482,9 +499,9 @@ paths:
     post:
       operationId: approve
       tags: [Approvals]
-      summary: Approve a request and send it
+      summary: Approve a request, or an edit of it
       description: |
-        Waits up to 20 s for the grade. The key that asked, and any key of the same owner, gets 403.
+        The vote that meets the quorum sends it, and waits up to 20 s for the grade. The key that asked, and any key of the same owner, gets 403.
         Needs `approvals:decide`.
       parameters:
         - $ref: '#/components/parameters/ID'
@@ -518,6 +535,120 @@ paths:
           description: The decision and the receipt.
           headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
           content: {application/json: {schema: {$ref: '#/components/schemas/DecisionAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approval-policies:
+    post:
+      operationId: createPolicy
+      tags: [Policies]
+      summary: Create a policy
+      description: It needs a `name` and a `matchKind`. Needs `policies:write`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PolicyEdit'}}}
+      responses:
+        '201':
+          description: The policy.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    get:
+      operationId: listPolicies
+      tags: [Policies]
+      summary: List policies
+      description: Needs `policies:read`.
+      parameters:
+        - {name: actionName, in: query, description: Keeps those that could apply to this action., schema: {type: string}}
+      responses:
+        '200':
+          description: The policies, in the order in which they are tried.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approval-policies/evaluate:
+    post:
+      operationId: evaluatePolicies
+      tags: [Policies]
+      summary: Try a request against the policies
+      description: It changes nothing. Needs `policies:read`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Trial'}}}
+      responses:
+        '200':
+          description: What the policies would say.
+          content: {application/json: {schema: {$ref: '#/components/schemas/EvaluationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approval-policies/{id}:
+    get:
+      operationId: getPolicy
+      tags: [Policies]
+      summary: Get a policy
+      description: Needs `policies:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The policy.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    patch:
+      operationId: updatePolicy
+      tags: [Policies]
+      summary: Change a policy
+      description: A field that is left out stays, and null clears a matcher. Needs `policies:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PolicyEdit'}}}
+      responses:
+        '200':
+          description: The policy, in its next version.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+    delete:
+      operationId: deletePolicy
+      tags: [Policies]
+      summary: Delete a policy
+      description: Needs `policies:write`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: Its versions stay.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Deleted'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approval-policies/{id}/versions:
+    get:
+      operationId: listPolicyVersions
+      tags: [Policies]
+      summary: List a policy's versions
+      description: Needs `policies:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 50}}
+        - {name: before, in: query, schema: {type: integer, format: int64, minimum: 1}}
+      responses:
+        '200':
+          description: One page, newest first.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyVersionPage'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /approval-policies/{id}/versions/{version}:
+    get:
+      operationId: getPolicyVersion
+      tags: [Policies]
+      summary: Get one version of a policy
+      description: Needs `policies:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - {name: version, in: path, required: true, schema: {type: integer, format: int64}}
+      responses:
+        '200':
+          description: The version, also of a deleted policy.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PolicyVersionAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
   /impact-limits:
@@ -916,7 +1047,7 @@ components:
       type: object
       required: [type, id, displayName]
       properties:
-        type: {type: string, description: '`api_key` or `system`.'}
+        type: {type: string, description: '`api_key`, `user`, `policy`, `command_line` or `system`.'}
         id: {type: string, nullable: true}
         displayName: {type: string, nullable: true}
 
@@ -1012,15 +1143,17 @@ components:
         adapter: {$ref: '#/components/schemas/Adapter'}
         requiresApproval: {type: boolean, description: False for a new action.}
         approvalExpiresInSeconds: {type: integer, minimum: 1, maximum: 2592000, description: 86400 for a new action.}
+        holdSeconds: {type: integer, minimum: 0, maximum: 86400, description: 'How long a send waits, and can be cancelled, once nothing else holds it up.'}
         enabled: {type: boolean, description: True for a new action.}
     Definition:
       description: How an action sends and is reviewed. The adapter fixes `method`, `urlTemplate` and `inputSchema`.
       type: object
-      required: [adapter, requiresApproval, approvalExpiresInSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, impact, verify]
+      required: [adapter, requiresApproval, approvalExpiresInSeconds, holdSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, impact, verify]
       properties:
         adapter: {$ref: '#/components/schemas/Adapter'}
         requiresApproval: {type: boolean}
         approvalExpiresInSeconds: {type: integer}
+        holdSeconds: {type: integer}
         method: {type: string}
         urlTemplate: {type: string}
         headers: {type: object, additionalProperties: {type: string}}
@@ -1078,7 +1211,7 @@ components:
     Invocation:
       type: object
       required: [id, actionName, actionVersionId, operationKey, status, grade, delivery, guidance, pendingApproval, responseStatus, body, error,
-                 durationMs, approvalId, decision, effectId, retryOf, retriedBy, resolution, endUserId, createdAt, completedAt]
+                 durationMs, approvalId, decision, edit, effectId, retryOf, retriedBy, resolution, endUserId, createdAt, completedAt]
       properties:
         id: {type: string}
         actionName: {type: string}
@@ -1095,6 +1228,7 @@ components:
         durationMs: {type: integer, format: int64, nullable: true}
         approvalId: {type: string, nullable: true}
         decision: {$ref: '#/components/schemas/Decision'}
+        edit: {$ref: '#/components/schemas/Edit'}
         effectId: {type: string}
         retryOf: {type: string, nullable: true}
         retriedBy: {type: string, nullable: true}
@@ -1161,12 +1295,30 @@ components:
       nullable: true
       required: [source, code, effect, explanation, policy, decidedAt]
       properties:
-        source: {type: string, enum: [human, system]}
-        code: {type: string, enum: [HUMAN_APPROVED, HUMAN_DENIED, APPROVAL_EXPIRED]}
+        source: {type: string, enum: [human, policy, system]}
+        code: {type: string, enum: [HUMAN_APPROVED, HUMAN_DENIED, POLICY_APPROVED, POLICY_DENIED, APPROVAL_EXPIRED]}
         effect: {type: string, enum: [approved, denied, expired]}
         explanation: {type: string}
-        policy: {$ref: '#/components/schemas/OptionalDocument'}
+        policy: {$ref: '#/components/schemas/PolicyRef'}
         decidedAt: {type: string, format: date-time}
+    PolicyRef:
+      type: object
+      nullable: true
+      required: [id, name, version]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        version: {type: integer}
+    Edit:
+      description: The whole input as it was asked for, and as approvers left it. The editor is the latest.
+      type: object
+      nullable: true
+      required: [from, to, editedBy, editedAt]
+      properties:
+        from: {$ref: '#/components/schemas/Document'}
+        to: {$ref: '#/components/schemas/Document'}
+        editedBy: {$ref: '#/components/schemas/Actor'}
+        editedAt: {type: string, format: date-time}
 
     Effect:
       type: object
@@ -1321,32 +1473,59 @@ components:
     ApprovalStatus: {type: string, enum: [pending, approved, denied, expired]}
     OriginFilter: {type: string, enum: [human, system, automated, policy, assistant, unknown]}
     Ballot:
+      description: With `input`, an approval first replaces the whole request, and earlier votes lapse.
       type: object
       additionalProperties: false
       properties:
         note: {type: string, maxLength: 1000}
-        requestDigest: {type: string, description: 'The digest that the decider was shown. If it is not this request''s, the answer is 409.'}
+        requestDigest:
+          description: The digest that the decider was shown; 409 if it is not this request's. Approving needs it once someone else has edited.
+          type: string
+        input: {$ref: '#/components/schemas/Document'}
+    Question:
+      type: object
+      additionalProperties: false
+      required: [title]
+      properties:
+        title: {type: string, minLength: 1, maxLength: 200}
+        description: {type: string, maxLength: 2000}
+        payload: {$ref: '#/components/schemas/Document'}
+        expiresInSeconds: {type: integer, minimum: 60, maximum: 2592000, default: 86400}
+        runId: {type: string, description: Accepted and not kept.}
+        parentSpanId: {type: string, description: Accepted and not kept.}
+    Denial:
+      description: The latest denial, by a person, of just this request, from a day before it was asked.
+      type: object
+      nullable: true
+      required: [approvalId, note, decidedAt]
+      properties:
+        approvalId: {type: string}
+        note: {type: string, nullable: true}
+        decidedAt: {type: string, format: date-time}
     Approval:
       type: object
       required: [id, kind, status, title, description, payload, context, requestDigest, requestedBy, votes, decisionNote, decidedBy, decisionOrigin,
                  requiredApprovals, approvedCount, matchedPolicyId, matchedPolicyVersion, policyExplanation, endUserId, decider,
-                 expiresAt, decidedAt, createdAt]
+                 approvers, edit, deniedBefore, expiresAt, decidedAt, createdAt]
       properties:
         id: {type: string}
-        kind: {type: string, example: action}
+        kind: {type: string, description: '`action`, or `custom` for a free-standing one.'}
         status: {$ref: '#/components/schemas/ApprovalStatus'}
         title: {type: string}
         description: {type: string, nullable: true}
         payload: {$ref: '#/components/schemas/Document'}
         context: {$ref: '#/components/schemas/OptionalDocument'}
-        requestDigest: {type: string, description: 'The SHA-256 of the adapter''s type and `payload.input`, which binds it to what is sent.'}
+        requestDigest: {type: string, description: 'A SHA-256 of the request, which binds it to what is sent. An edit changes it.'}
         requestedBy: {$ref: '#/components/schemas/Actor'}
         votes: {type: array, items: {$ref: '#/components/schemas/Vote'}}
         decisionNote: {type: string, nullable: true}
         decidedBy: {nullable: true, allOf: [{$ref: '#/components/schemas/Actor'}], x-go-type: Actor}
-        decisionOrigin: {type: string, nullable: true, description: '`human`, or `system` at expiry.'}
+        decisionOrigin: {type: string, nullable: true, description: '`human`, `policy`, or `system` at expiry.'}
         requiredApprovals: {type: integer}
         approvedCount: {type: integer}
+        approvers: {type: array, items: {type: string}, description: 'The people whom its policy names, if any.'}
+        edit: {$ref: '#/components/schemas/Edit'}
+        deniedBefore: {$ref: '#/components/schemas/Denial'}
         matchedPolicyId: {type: string, nullable: true}
         matchedPolicyVersion: {type: integer, nullable: true}
         policyExplanation: {type: string, nullable: true}
@@ -1366,11 +1545,166 @@ components:
         decidedAt: {type: string, format: date-time}
     Decided:
       type: object
-      required: [approval, selfApproved, invocation]
+      description: A free-standing approval has no `invocation`.
+      required: [approval, selfApproved]
       properties:
         approval: {$ref: '#/components/schemas/Approval'}
         selfApproved: {type: boolean, description: Always false.}
         invocation: {$ref: '#/components/schemas/Invocation'}
+
+    MatchKind: {type: string, enum: [any, action, custom]}
+    PolicyEffect: {type: string, enum: [require_approval, auto_approve, auto_deny]}
+    PolicyEdit:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string, minLength: 1, maxLength: 80}
+        matchKind: {$ref: '#/components/schemas/MatchKind'}
+        matchActionName:
+          description: It must exist. The policy follows a rename.
+          type: string
+          nullable: true
+          x-go-type: strictjson.Clearable[string]
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        matchAgentId:
+          description: The name or the id of the key that asks.
+          type: string
+          nullable: true
+          x-go-type: strictjson.Clearable[string]
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        matchUserId:
+          description: The address of the owner of the key that asks.
+          type: string
+          nullable: true
+          x-go-type: strictjson.Clearable[string]
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        matchTags:
+          description: All must be in a free-standing request's `payload.tags`.
+          type: array
+          nullable: true
+          items: {type: string}
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        minAmount:
+          description: The least money of an action, in minor units, or `payload.amount` of a free-standing request.
+          type: number
+          nullable: true
+          x-go-type: strictjson.Clearable[float64]
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        conditions: {$ref: '#/components/schemas/OptionalDocument'}
+        condition:
+          description: CEL of up to 2,000 characters that gives true or false.
+          type: string
+          nullable: true
+          x-go-type: strictjson.Clearable[string]
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        effect: {$ref: '#/components/schemas/PolicyEffect'}
+        requiredApprovals: {type: integer, minimum: 1, maximum: 20}
+        approvers:
+          description: The addresses of the only people who may decide.
+          type: array
+          nullable: true
+          items: {type: string}
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        priority: {type: integer, minimum: 0, maximum: 10000, description: The lowest is tried first. 100 for a new policy.}
+        enabled: {type: boolean}
+        acknowledgeBroadScope: {type: boolean, description: Needed to deny actions without naming one.}
+        changeNote: {type: string, maxLength: 1000}
+    PolicyMatch:
+      type: object
+      required: [kind, actionName, agentId, userId, tags, minAmount, conditions, condition]
+      properties:
+        kind: {$ref: '#/components/schemas/MatchKind'}
+        actionName: {type: string, nullable: true}
+        agentId: {type: string, nullable: true}
+        userId: {type: string, nullable: true}
+        tags: {type: array, nullable: true, items: {type: string}}
+        minAmount: {type: number, format: double, nullable: true}
+        conditions: {$ref: '#/components/schemas/OptionalDocument'}
+        condition: {type: string, nullable: true}
+    Policy:
+      type: object
+      required: [id, environmentId, name, priority, enabled, scope, needsScopeReview, match, effect, requiredApprovals, approvers, decidedBy,
+                 version, scopeReviewedAt, managedBy, createdAt, updatedAt]
+      properties:
+        id: {type: string}
+        environmentId: {type: string, format: uuid}
+        name: {type: string}
+        priority: {type: integer}
+        enabled: {type: boolean}
+        scope: {type: string, description: '`specific_action`, `all_actions`, `custom_requests` or `all_requests`.'}
+        needsScopeReview: {type: boolean, description: Always false.}
+        match: {$ref: '#/components/schemas/PolicyMatch'}
+        effect: {$ref: '#/components/schemas/PolicyEffect'}
+        requiredApprovals: {type: integer}
+        approvers: {type: array, items: {type: string}}
+        decidedBy: {type: string, example: team}
+        version: {type: integer}
+        scopeReviewedAt: {type: string, format: date-time, nullable: true}
+        managedBy: {$ref: '#/components/schemas/OptionalDocument'}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    PolicyVersion:
+      type: object
+      required: [policyId, version, operation, snapshot, contentHash, actor, changeNote, createdAt]
+      properties:
+        policyId: {type: string}
+        version: {type: integer}
+        operation: {type: string, description: '`created`, `updated` or `deleted`.'}
+        snapshot: {$ref: '#/components/schemas/Policy'}
+        contentHash: {type: string}
+        actor: {$ref: '#/components/schemas/Actor'}
+        changeNote: {type: string, nullable: true}
+        createdAt: {type: string, format: date-time}
+    VersionPagination:
+      type: object
+      required: [limit, nextBefore, earliestVersion, latestVersion]
+      properties:
+        limit: {type: integer}
+        nextBefore: {type: integer, nullable: true}
+        earliestVersion: {type: integer}
+        latestVersion: {type: integer}
+    Trial:
+      type: object
+      additionalProperties: false
+      required: [kind]
+      properties:
+        kind: {type: string, enum: [action, custom]}
+        actionName: {type: string}
+        agentId: {type: string, description: The name or the id of a key.}
+        userId: {type: string, description: The address of its owner.}
+        payload: {$ref: '#/components/schemas/Document'}
+    Verdict:
+      description: With no match, it reads as one approval, whatever the action itself requires.
+      type: object
+      required: [matched, effect, requiredApprovals, approvers, matchedPolicyId, matchedPolicyVersion, matchedPolicyName, matchedActionName, explanation]
+      properties:
+        matched: {type: boolean}
+        effect: {$ref: '#/components/schemas/PolicyEffect'}
+        requiredApprovals: {type: integer}
+        approvers: {type: array, items: {type: string}}
+        matchedPolicyId: {type: string, nullable: true}
+        matchedPolicyVersion: {type: integer, nullable: true}
+        matchedPolicyName: {type: string, nullable: true}
+        matchedActionName: {type: string, nullable: true}
+        decidedBy: {type: string}
+        explanation: {type: string}
+    Evaluation:
+      type: object
+      required: [evaluation, environmentId, decision, limitations]
+      properties:
+        evaluation: {type: string, example: policy_only}
+        environmentId: {type: string, format: uuid}
+        decision: {$ref: '#/components/schemas/Verdict'}
+        limitations: {type: array, items: {type: string}}
 
     Period: {type: string, enum: [hour, day, week, month, total]}
     LimitCreate:
@@ -1580,6 +1914,37 @@ components:
       properties:
         success: {type: boolean}
         data: {$ref: '#/components/schemas/Approval'}
+    PolicyAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Policy'}
+    PolicyList:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/Policy'}}
+    PolicyVersionAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/PolicyVersion'}
+    PolicyVersionPage:
+      type: object
+      required: [success, data, pagination]
+      properties:
+        success: {type: boolean}
+        data: {type: array, items: {$ref: '#/components/schemas/PolicyVersion'}}
+        pagination: {$ref: '#/components/schemas/VersionPagination'}
+    EvaluationAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Evaluation'}
     LimitAnswer:
       type: object
       required: [success, data]

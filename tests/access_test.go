@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,16 +13,16 @@ func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 	w := newWorld(t)
 	w.subscribe(nil).answers(reply(410, ""))
 	limit, asked := w.limit(5, nil), w.agent.invoke("gated", "k", nil)
-	letter := w.deadLetters(1)
+	letter, policy := w.deadLetters(1), w.policy(nil)
 	ours := strings.NewReplacer("/impact-limits/{id}", limit, "{name}", "RESEND_KEY", "{ref}", w.operator.get("/actions/gated").text("id"),
 		"/approvals/{id}", "/approvals/"+asked.text("approvalId"), "/invocations/{id}", "/invocations/"+asked.text("id"), "/effects/{id}", "/effects/"+asked.text("effectId"),
 		"/events/{id}", "/events/"+w.operator.get("/events").text("0.id"), "{topic}", w.operator.get("/events/topics/anlyon").text("id"),
-		"/subscriptions/{id}", "/subscriptions/"+letter.text("0.subscriptionId"), "/dlq/{id}", "/dlq/"+letter.text("0.messageId"))
+		"/approval-policies/{id}", policy, "{version}", "1", "/subscriptions/{id}", "/subscriptions/"+letter.text("0.subscriptionId"), "/dlq/{id}", "/dlq/"+letter.text("0.messageId"))
 	bodies := map[string]object{
 		"createLimit": {"name": "n", "dimension": "emails", "period": "day", "amount": 1},
 		"updateLimit": {"amount": 0}, "updateAction": {"enabled": false}, "invoke": {"input": email(nil)},
 		"resolveEffect": {"outcome": "failed", "reason": "Not in the log."}, "resolveInvocation": {"outcome": "failed", "evidence": "Not in the log."},
-		"addEffectNote": {"note": "Looking."},
+		"addEffectNote": {"note": "Looking."}, "requestApproval": {"title": "t"},
 	}
 	scopes := append(strings.Fields(strings.NewReplacer(`"`, "", ",", " ", "[", "", "]", "").Replace(w.operator.get("/auth/identity").text("scopes"))),
 		"actions:invoke", "approvals:decide")
@@ -42,9 +41,9 @@ func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 			}
 			t.Log(method, path)
 			w.client("anlyon_live_unknown").call(method, path, body).fails(401, "AUTHENTICATION_FAILED")
-			if needs := regexp.MustCompile("Needs `([^`]+)`(?: or `([^`]+)`)?").FindStringSubmatch(operation.Description); needs != nil {
+			if needs := regexp.MustCompile("Needs `([^`]+)`.*").FindStringSubmatch(operation.Description); needs != nil {
 				if _, ok := lacking[needs[0]]; !ok {
-					lacking[needs[0]] = w.key("--scopes", strings.Join(slices.DeleteFunc(slices.Clone(scopes), func(s string) bool { return s == needs[1] || s == needs[2] }), ","))
+					lacking[needs[0]] = w.key("--scopes", strings.Join(slices.DeleteFunc(slices.Clone(scopes), func(s string) bool { return strings.Contains(needs[0], s) }), ","))
 				}
 				equal(t, "scope", lacking[needs[0]].call(method, path, body).fails(403, "AUTHORIZATION_ERROR").problem("details.requiredScope"), needs[1])
 			} else {
@@ -128,29 +127,4 @@ func TestKeysRotateExpireAndAreRevoked(t *testing.T) {
 	} {
 		w.run(append([]string{"keys", "create", "--name", "n"}, flags...)...).failed(t, naming)
 	}
-}
-
-func TestAnInvitationSetsAPasswordOnce(t *testing.T) {
-	w := newWorld(t)
-	invite := func() string {
-		return w.run("users", "create", "ann@example.com", "--role", "admin", "--public-url", w.server.url).succeeded(t)
-	}
-	submit := func(link, password string) string { return fetch(t, link, url.Values{"password": {password}}) }
-	replaced, link := invite(), invite()
-	for _, step := range []struct{ got, want string }{
-		{fetch(t, replaced), "(?s)^404.*unknown, used or expired"},
-		{fetch(t, link), "(?s)^200.*ann@example.com.*<button>"},
-		{submit(link, "short"), "(?s)^400.*12 to 256.*<button>"},
-		{submit(link, "correct horse battery"), "(?s)^200.*is set"},
-		{submit(link, "another long password"), "^404"},
-	} {
-		if !regexp.MustCompile(step.want).MatchString(step.got) {
-			t.Errorf("want %s, got %s", step.want, step.got)
-		}
-	}
-	equal(t, "hashes", w.count(`SELECT count(*) FROM users WHERE password_hash LIKE '$argon2id$%'`), 1)
-	stale := invite()
-	w.exec(`UPDATE invitations SET expires_at = now()`)
-	equal(t, "an expired link", submit(stale, "correct horse battery")[:3], "404")
-	w.run("users", "create", "Ann <ann@example.com>", "--role", "admin").failed(t, "not an address")
 }

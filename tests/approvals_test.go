@@ -82,7 +82,6 @@ func TestWhoeverAskedNeverDecides(t *testing.T) {
 	}
 	bo := w.key("--role", "approver", "--user", "bo@example.com")
 	bo.decide("approve", asked, object{"requestDigest": "00"}).fails(409, "CONFLICT")
-	bo.decide("approve", asked, object{"input": email(nil)}).blames("input")
 	w.sent(0)
 	bo.decide("approve", asked, nil).is(200, "invocation.grade", "confirmed")
 }

@@ -84,7 +84,7 @@ func BenchmarkStored(b *testing.B) {
 		w := newWorld(b)
 		limit := w.limit(1<<40, nil)
 		first := w.agent.invoke("open", "first", object{"text": words(1 << 10)})
-		reader := w.key("--scopes", "actions:invoke,actions:read,impact-limits:read")
+		reader := w.key("--scopes", "actions:invoke,actions:read,impact-limits:read,events:read")
 		w.exec(`
 			INSERT INTO invocations SELECT copy.* FROM invocations i, generate_series(2, $1::int) AS n, json_populate_record(i, json_build_object(
 				'id', 'inv_0' || lpad(n::text, 20, '0'), 'operation_key', n, 'state', CASE WHEN n < $1 / 4 THEN 'refused' ELSE 'confirmed' END)) AS copy`, stored)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -175,14 +174,10 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// fetch gets a page outside the API, or submits form to it, and returns its status line and body.
-func fetch(t testing.TB, address string, form ...url.Values) string {
+// fetch gets a page outside the API, and returns its status line and body.
+func fetch(t testing.TB, address string) string {
 	t.Helper()
-	get := httpClient.Get
-	if len(form) > 0 {
-		get = func(address string) (*http.Response, error) { return httpClient.PostForm(address, form[0]) }
-	}
-	response, err := get(address)
+	response, err := httpClient.Get(address)
 	if err != nil {
 		t.Fatal(err)
 	}

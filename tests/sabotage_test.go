@@ -23,10 +23,10 @@ var sabotages = []sabotage{
 		{"invocations/orphans.go", "to: Unknown", "to: Queued"}, {"invocations/orphans.go", "s.lookAfresh(inv)", "s.schedule(inv, s.Now)"},
 	}},
 	{"Reviewed", "no approval is asked for", []edit{
-		{"invocations/admit.go", "if action.RequiresApproval {", "if false {"}, {"invocations/admit.go", "case action.RequiresApproval:", "case false:"},
-		{"invocations/dispatch.go", "case action.RequiresApproval && !approved:", "case false:"},
+		{"policies/judge.go", "case v.Policy == nil && !requiresApproval:", "case v.Policy == nil:"},
+		{"invocations/admit.go", "return action.RequiresApproval || verdict", "return verdict"},
 	}},
-	{"Reviewed", "the key that asked may approve", []edit{{"approvals/desk.go", "case caller.KeyID == approval.AskerKeyID:", "case false:"}}},
+	{"Reviewed", "the key that asked may approve", []edit{{"approvals/votes.go", "case caller.KeyID == a.AskerKeyID:", "case false:"}}},
 	{"Capped", "sends in flight do not count", []edit{{"limits/ledger.go", "c.Consumed + c.InFlight + c.InDoubt", "c.Consumed + c.InDoubt"}}},
 	{"Sealed", "a provider's echo is not redacted", []edit{{"egress/egress.go", "call.redact(string(body))", "string(body)"}}},
 	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/resend/send.go", "case status/100 == 4 &&", "case status/100 >= 4 &&"}}},

@@ -41,6 +41,10 @@ func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
 	equal(t, "the secret", w.provider.Emails()[0].APIKey, resendKey)
 	w.operator.get("/impact-limits").is(200, "0.consumed", 6, "0.reserved", 0)
 
+	admin := w.signedIn("ann@example.com", "admin")
+	admin.get("/receipts?q=ANN@example").shows(200, "Your ticket", "ann@example.com")
+	equal(t, "grades", w.count(`SELECT sum(count) FROM tallies WHERE list = 'grades'`), w.count(`SELECT count(*) FROM invocations`))
+
 	failures := w.operator.get("/events?type=action.failed").is(200, "#.data.operationKey", []string{"failed after doubt", "failed", "denied"})
 	equal(t, "old events", failures.total(), 3)
 }

@@ -122,6 +122,20 @@ func (w *world) limit(amount int, fields object) string {
 	return "/impact-limits/" + w.operator.post("/impact-limits", body).is(201).text("id")
 }
 
+// policy creates one that asks for an approval of the action "open" unless fields say otherwise, and returns its path.
+func (w *world) policy(fields object) string {
+	w.t.Helper()
+	body := merge(object{"name": rand.Text(), "matchKind": "action", "matchActionName": "open"}, fields)
+	return "/approval-policies/" + w.operator.post("/approval-policies", body).is(201).text("id")
+}
+
+// person adds an approver, and returns a key of theirs.
+func (w *world) person(email string) client {
+	w.t.Helper()
+	w.run("users", "create", email, "--role", "approver").succeeded(w.t)
+	return w.key("--role", "approver", "--user", email)
+}
+
 // graded waits for an invocation to have a grade, and returns it.
 func (w *world) graded(id, grade string) (latest answer) {
 	w.t.Helper()

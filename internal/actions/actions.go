@@ -35,6 +35,7 @@ type Version struct {
 	Number           int
 	RequiresApproval bool
 	ApprovalSeconds  int
+	HoldSeconds      int
 	Adapter          string
 	Config           jsontext.Value
 	SecretName       string
@@ -44,7 +45,7 @@ type Version struct {
 }
 
 const (
-	versionColumns = `v.id AS version_id, v.number, v.requires_approval, v.approval_seconds,
+	versionColumns = `v.id AS version_id, v.number, v.requires_approval, v.approval_seconds, v.hold_seconds,
 		v.adapter, v.config, v.secret_name, v.created_at AS version_created_at`
 	selectVersions = `SELECT ` + versionColumns + ` FROM action_versions v WHERE v.environment_id = $1`
 	selectActions  = `
@@ -124,6 +125,18 @@ func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, 
 	}
 	s.bind(&action.Version)
 	return action, nil
+}
+
+// OperationOf takes an action's name, and not its id.
+func (s Service) OperationOf(ctx context.Context, q db.Querier, environment uuid.UUID, name string) (adapters.Operation, error) {
+	action, err := s.find(ctx, q, environment, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case action.Name != name:
+		return nil, problem.Missing("action named", name)
+	}
+	return action.Operation, nil
 }
 
 // EverNamed returns the ids of the actions with this name or id, deleted ones too.

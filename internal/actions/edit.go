@@ -14,10 +14,13 @@ import (
 	"anlyond/internal/vault"
 )
 
+// DefaultApprovalSeconds is how long a new action's approvals wait.
+const DefaultApprovalSeconds = 24 * 60 * 60
+
 const (
-	defaultApprovalSeconds = 24 * 60 * 60
-	maxApprovalSeconds     = 30 * defaultApprovalSeconds
-	maxDescriptionLength   = 1000
+	maxApprovalSeconds   = 30 * DefaultApprovalSeconds
+	maxHoldSeconds       = 24 * 60 * 60
+	maxDescriptionLength = 1000
 )
 
 var (
@@ -33,6 +36,7 @@ type Edit struct {
 	Enabled          *bool
 	RequiresApproval *bool
 	ApprovalSeconds  *int
+	HoldSeconds      *int
 	Adapter          *Adapter
 }
 
@@ -49,6 +53,7 @@ func (e Edit) applyTo(action *Action) error {
 	set(&action.Enabled, e.Enabled)
 	set(&action.RequiresApproval, e.RequiresApproval)
 	set(&action.ApprovalSeconds, e.ApprovalSeconds)
+	set(&action.HoldSeconds, e.HoldSeconds)
 	switch {
 	case !namePattern.MatchString(action.Name):
 		return problem.Invalid("name", "is missing or not valid", "Use 1 to 100 letters, digits, hyphens and underscores.")
@@ -56,6 +61,8 @@ func (e Edit) applyTo(action *Action) error {
 		return problem.Invalid("name", problem.Quote(action.Name)+" is reserved", "Choose another.")
 	case action.ApprovalSeconds < 1 || action.ApprovalSeconds > maxApprovalSeconds:
 		return problem.Invalid("approvalExpiresInSeconds", "is out of range", fmt.Sprintf("Give 1 to %d, which is 30 days.", maxApprovalSeconds))
+	case action.HoldSeconds < 0 || action.HoldSeconds > maxHoldSeconds:
+		return problem.Invalid("holdSeconds", "is out of range", fmt.Sprintf("Give 0 to %d, which is a day.", maxHoldSeconds))
 	}
 	if e.Description != nil {
 		if err := text.CheckLength("description", *e.Description, maxDescriptionLength); err != nil {
@@ -87,7 +94,7 @@ func (a Adapter) applyTo(version *Version) error {
 }
 
 func (v *Version) sameAs(other *Version) bool {
-	return v.RequiresApproval == other.RequiresApproval && v.ApprovalSeconds == other.ApprovalSeconds &&
+	return v.RequiresApproval == other.RequiresApproval && v.ApprovalSeconds == other.ApprovalSeconds && v.HoldSeconds == other.HoldSeconds &&
 		v.SecretName == other.SecretName && bytes.Equal(v.Config, other.Config)
 }
 

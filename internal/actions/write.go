@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"errors"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
@@ -10,6 +11,7 @@ import (
 	"anlyond/internal/ids"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
+	"anlyond/internal/policies"
 	"anlyond/internal/problem"
 )
 
@@ -28,7 +30,7 @@ func (s Service) Create(ctx context.Context, caller auth.Caller, key idempotency
 		}
 		action := &Action{
 			ID: ids.New("act_"), EnvironmentID: change.ID, Enabled: true, CreatedAt: change.Now,
-			Version: Version{ApprovalSeconds: defaultApprovalSeconds},
+			Version: Version{ApprovalSeconds: DefaultApprovalSeconds},
 		}
 		if err := s.revise(ctx, change, caller, action, edit); err != nil {
 			return nil, err
@@ -60,7 +62,7 @@ func (s Service) Update(ctx context.Context, caller auth.Caller, key idempotency
 		}
 		save(change, "action.updated", action, newVersion)
 		if renamed {
-			err = limits.FollowRename(ctx, change, before.Name, action.Name)
+			err = errors.Join(limits.FollowRename(ctx, change, before.Name, action.Name), policies.FollowRename(ctx, change, before.Name, action.Name))
 		}
 		return action, err
 	})
@@ -137,10 +139,10 @@ func save(change *environments.Change, entryType string, action *Action, newVers
 		change.ID, action.ID, action.Name, action.Description, action.Enabled, action.VersionID, change.Now)
 	if newVersion {
 		change.Queue(`
-			INSERT INTO action_versions (environment_id, id, action_id, number, requires_approval, approval_seconds, adapter, config, secret_name, created_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			INSERT INTO action_versions (environment_id, id, action_id, number, requires_approval, approval_seconds, adapter, config, secret_name, created_at, hold_seconds)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
 			change.ID, action.VersionID, action.ID, action.Number, action.RequiresApproval, action.ApprovalSeconds,
-			action.Adapter, action.Config, action.SecretName, change.Now)
+			action.Adapter, action.Config, action.SecretName, change.Now, action.HoldSeconds)
 	}
 	change.Record(entryType, action.ID, journal.Data{
 		"name": action.Name, "versionId": action.VersionID, "enabled": action.Enabled, "requiresApproval": action.RequiresApproval,

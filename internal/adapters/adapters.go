@@ -65,7 +65,9 @@ type Hook struct {
 type Profile struct {
 	Method, Host string
 	InputSchema  jsontext.Value
-	Dimensions   []string
+	// Fields is the input's members, in the order in which a reviewer reads them.
+	Fields     []Field
+	Dimensions []string
 	// CredentialForm matches the provider's keys, and CredentialHint says so in words.
 	CredentialForm *regexp.Regexp
 	CredentialHint string
@@ -74,6 +76,31 @@ type Profile struct {
 	// Unsupported lists what the provider can do and this operation does not.
 	Unsupported []string
 }
+
+// A Field is one member of the input, as people read and edit it.
+type Field struct {
+	Name, Label string
+	Kind        FieldKind
+	// Caution is shown to a reviewer beside its value, and Hint to whoever types one.
+	Caution, Hint string
+}
+
+// A Blueprint is an adapter's config, as a form asks for it.
+type Blueprint struct {
+	Type, Title string
+	Config      []Field
+}
+
+// A FieldKind is how a member is shown.
+type FieldKind string
+
+// The kinds. A List is an array of strings, and the rest are strings.
+const (
+	Line FieldKind = "line"
+	List FieldKind = "list"
+	Text FieldKind = "text"
+	HTML FieldKind = "html"
+)
 
 // URL is where the operation's calls go, as the wire shows it.
 func (p *Profile) URL() string { return "https://" + p.Host + "/" }
@@ -92,6 +119,9 @@ type Target struct {
 	ResourceType string `json:"type"`
 	ResourceID   string `json:"id"`
 	ResourceKey  string `json:"key"`
+	// Title and Audience tell it from others in a list or a search: for an email, its subject and recipients.
+	Title    string `json:"title"`
+	Audience string `json:"audience"`
 }
 
 // A Quantity is how much a request does, in one dimension. It is stored as JSON.

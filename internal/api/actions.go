@@ -71,7 +71,7 @@ func (a *API) ListActionVersions(ctx context.Context, r wire.ListActionVersionsR
 func actionEdit(body *wire.ActionEdit) actions.Edit {
 	edit := actions.Edit{
 		Name: body.Name, Description: body.Description, Enabled: body.Enabled,
-		RequiresApproval: body.RequiresApproval, ApprovalSeconds: body.ApprovalExpiresInSeconds,
+		RequiresApproval: body.RequiresApproval, ApprovalSeconds: body.ApprovalExpiresInSeconds, HoldSeconds: body.HoldSeconds,
 	}
 	if adapter := body.Adapter; adapter != nil {
 		edit.Adapter = &actions.Adapter{Type: adapter.Type, Config: adapter.Config, SecretName: adapter.CredentialSecret}
@@ -99,6 +99,7 @@ func wireDefinition(v *actions.Version) wire.Definition {
 		Adapter:                  wire.Adapter{Type: v.Adapter, Config: v.Config, CredentialSecret: v.SecretName},
 		RequiresApproval:         v.RequiresApproval,
 		ApprovalExpiresInSeconds: v.ApprovalSeconds,
+		HoldSeconds:              v.HoldSeconds,
 		Method:                   profile.Method,
 		URLTemplate:              profile.URL(),
 		InputSchema:              profile.InputSchema,

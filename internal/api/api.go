@@ -20,6 +20,7 @@ import (
 	"anlyond/internal/events"
 	"anlyond/internal/invocations"
 	"anlyond/internal/limits"
+	"anlyond/internal/policies"
 	"anlyond/internal/problem"
 	"anlyond/internal/vault"
 	"anlyond/internal/webhooks"
@@ -38,6 +39,7 @@ type API struct {
 	Actions       actions.Service
 	Approvals     approvals.Service
 	Limits        limits.Service
+	Policies      policies.Service
 	Invocations   *invocations.Service
 	Events        events.Service
 	Webhooks      *webhooks.Service

@@ -8,8 +8,26 @@ import (
 	"anlyond/internal/api/wire"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
+	"anlyond/internal/invocations"
 	"anlyond/internal/journal"
 )
+
+// team is the wire's word for approvers who are not end users.
+const team = "team"
+
+func (a *API) RequestApproval(ctx context.Context, r wire.RequestApprovalRequestObject) (wire.RequestApprovalResponseObject, error) {
+	x := exchangeOf(ctx)
+	approval, repeat, err := a.Invocations.RequestApproval(ctx, x.caller, x.idempotencyKey, invocations.Question{
+		Title: r.Body.Title, Description: r.Body.Description, Payload: r.Body.Payload, ExpiresInSeconds: r.Body.ExpiresInSeconds,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return wire.RequestApproval201JSONResponse{
+		Body:    wire.ApprovalAnswer{Success: true, Data: wireApproval(approval)},
+		Headers: wire.RequestApproval201ResponseHeaders{XIdempotentReplay: replayHeader(repeat, "true")},
+	}, nil
+}
 
 func (a *API) ListApprovals(ctx context.Context, r wire.ListApprovalsRequestObject) (wire.ListApprovalsResponseObject, error) {
 	page, err := pageOf(r.Params.Limit, r.Params.Offset)
@@ -41,13 +59,15 @@ func (a *API) Deny(ctx context.Context, r wire.DenyRequestObject) (wire.DenyResp
 
 func (a *API) decide(ctx context.Context, id string, approve bool, body *wire.Ballot) (answer wire.DecisionAnswer, replay *string, err error) {
 	x := exchangeOf(ctx)
-	ballot := approvals.Ballot{Approve: approve, Note: body.Note, RequestDigest: body.RequestDigest}
+	ballot := approvals.Ballot{Approve: approve, Note: body.Note, RequestDigest: body.RequestDigest, Input: body.Input}
 	approval, receipt, err := a.Invocations.Decide(ctx, x.caller, x.idempotencyKey, id, ballot)
 	if err != nil {
 		return answer, nil, err
 	}
-	x.invocationID = receipt.ID
-	decided := wire.Decided{Approval: wireApproval(approval), Invocation: wireInvocation(receipt.Invocation)}
+	decided := wire.Decided{Approval: wireApproval(approval)}
+	if receipt.Invocation != nil {
+		x.invocationID, decided.Invocation = receipt.ID, new(wireInvocation(receipt.Invocation))
+	}
 	return wire.DecisionAnswer{Success: true, Data: decided}, replayHeader(receipt.Repeat, "true"), nil
 }
 
@@ -55,28 +75,49 @@ func wireApproval(approval *approvals.Approval) wire.Approval {
 	shown := wire.Approval{
 		ID:                approval.ID,
 		Kind:              "action",
-		Status:            wire.ApprovalStatus(approval.Status),
+		Status:            wire.ApprovalStatus(approval.Status.Word()),
 		Title:             approval.Title,
 		Description:       approval.Description,
-		Payload:           approval.Payload,
+		Payload:           approval.CurrentPayload(),
+		Edit:              wireEdit(approval.Edit),
 		Context:           approval.Context,
 		RequestDigest:     hex.EncodeToString(approval.RequestDigest),
 		RequestedBy:       wireActor(auth.KeyActor(approval.AskerKeyID)),
-		Votes:             present(approval.Votes, wireVote),
 		DecisionOrigin:    orNull(approval.Status.Origin()),
-		RequiredApprovals: 1,
-		Decider:           "team",
+		RequiredApprovals: approval.Needs(),
+		ApprovedCount:     len(approval.Approvers()),
+		Approvers:         approval.Quorum.Named(),
+		Decider:           team,
 		ExpiresAt:         approval.ExpiresAt,
 		DecidedAt:         approval.DecidedAt,
 		CreatedAt:         approval.CreatedAt,
 	}
-	for _, vote := range shown.Votes {
-		shown.DecidedBy, shown.DecisionNote = &vote.DecidedBy, vote.Note
-		if vote.Decision == wire.VoteDecisionApprove {
-			shown.ApprovedCount++
+	for _, vote := range approval.Votes {
+		if !vote.Lapsed {
+			shown.Votes = append(shown.Votes, wireVote(&vote))
 		}
 	}
+	if approval.Status.Origin() == "human" {
+		last := shown.Votes[len(shown.Votes)-1]
+		shown.DecidedBy, shown.DecisionNote = &last.DecidedBy, last.Note
+	}
+	if approval.FreeStanding() {
+		shown.Kind = "custom"
+	}
+	if policy := approval.Policy; policy != nil {
+		shown.MatchedPolicyID, shown.MatchedPolicyVersion, shown.PolicyExplanation = &policy.ID, &policy.Version, &policy.Explanation
+	}
+	if denial := approval.DeniedBefore; denial != nil {
+		shown.DeniedBefore = &wire.Denial{ApprovalID: denial.ApprovalID, DecidedAt: denial.Vote.At, Note: denial.Vote.Note}
+	}
 	return shown
+}
+
+func wireEdit(edit *approvals.Edit) *wire.Edit {
+	if edit == nil {
+		return nil
+	}
+	return &wire.Edit{From: edit.From, To: edit.To, EditedBy: wireActor(edit.By), EditedAt: edit.At}
 }
 
 func wireVote(vote *approvals.Vote) wire.Vote {

@@ -36,32 +36,37 @@ var statuses = map[problem.Code]int{
 	internalError:               http.StatusInternalServerError,
 }
 
-// WriteError answers in the wire's envelope. An error that is not a problem is
-// logged with the request, and never shown.
-func WriteError(w http.ResponseWriter, r *http.Request, err error) {
-	if errors.Is(err, context.Canceled) && r.Context().Err() != nil {
-		w.WriteHeader(statusCallerGone)
-		return
-	}
-	x := exchangeOf(r.Context())
+// Explain returns what a caller may be told of an error. One that is not a
+// problem is logged with the request, and never shown.
+func Explain(r *http.Request, err error) (known *problem.Error, status int) {
 	known, ok := errors.AsType[*problem.Error](err)
 	if !ok {
 		known = explainFault(err)
 	}
 	if statuses[known.Code] >= http.StatusInternalServerError {
-		x.fault = err
+		exchangeOf(r.Context()).fault = err
 	}
+	return known, statuses[known.Code]
+}
+
+// WriteError answers in the wire's envelope.
+func WriteError(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(err, context.Canceled) && r.Context().Err() != nil {
+		w.WriteHeader(statusCallerGone)
+		return
+	}
+	known, status := Explain(r, err)
 	switch known.Code {
 	case problem.Unavailable:
 		w.Header().Set("Retry-After", "1")
 	case problem.Unauthenticated:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	body, _ := codec{}.Marshal(wire.Failure{RequestID: x.id, Error: wire.Problem{ // problems hold only valid text
+	body, _ := codec{}.Marshal(wire.Failure{RequestID: exchangeOf(r.Context()).id, Error: wire.Problem{ // problems hold only valid text
 		Code: string(known.Code), Message: known.Error(), Details: known.Details, Fix: wire.Fix{Summary: known.Fix},
 	}})
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(statuses[known.Code])
+	w.WriteHeader(status)
 	_, _ = w.Write(body) // fails only if the caller has gone
 }
 

@@ -71,6 +71,7 @@ func wireInvocation(inv *invocations.Invocation) wire.Invocation {
 		PendingApproval: inv.State == invocations.AwaitingApproval,
 		ApprovalID:      inv.ApprovalID,
 		Decision:        wireDecision(inv.Decision),
+		Edit:            wireEdit(inv.Edit),
 		ResponseStatus:  inv.ResponseStatus,
 		Body:            inv.ResponseBody,
 		RetryOf:         orNull(inv.Lineage.RetryOf),
@@ -92,9 +93,11 @@ func wireInvocation(inv *invocations.Invocation) wire.Invocation {
 }
 
 var decisions = map[approvals.Status]wire.Decision{
-	approvals.Approved: {Code: wire.DecisionCodeHUMANAPPROVED, Explanation: "An approver approved it."},
-	approvals.Denied:   {Code: wire.DecisionCodeHUMANDENIED, Explanation: "An approver denied it."},
-	approvals.Expired:  {Code: wire.DecisionCodeAPPROVALEXPIRED, Explanation: "Nobody decided before it expired."},
+	approvals.Approved:     {Code: wire.DecisionCodeHUMANAPPROVED, Explanation: "An approver approved it."},
+	approvals.Denied:       {Code: wire.DecisionCodeHUMANDENIED, Explanation: "An approver denied it."},
+	approvals.Expired:      {Code: wire.DecisionCodeAPPROVALEXPIRED, Explanation: "Nobody decided before it expired."},
+	approvals.AutoApproved: {Code: wire.DecisionCodePOLICYAPPROVED},
+	approvals.AutoDenied:   {Code: wire.DecisionCodePOLICYDENIED},
 }
 
 func wireDecision(decision *invocations.Decision) *wire.Decision {
@@ -102,7 +105,10 @@ func wireDecision(decision *invocations.Decision) *wire.Decision {
 		return nil
 	}
 	shown := decisions[decision.Status]
-	shown.Source, shown.Effect, shown.DecidedAt = wire.DecisionSource(decision.Status.Origin()), wire.DecisionEffect(decision.Status), decision.At
+	shown.Source, shown.Effect, shown.DecidedAt = wire.DecisionSource(decision.Status.Origin()), wire.DecisionEffect(decision.Status.Word()), decision.At
+	if policy := decision.Policy; policy != nil {
+		shown.Policy, shown.Explanation = &wire.PolicyRef{ID: policy.ID, Name: policy.Name, Version: policy.Version}, cmp.Or(shown.Explanation, policy.Explanation)
+	}
 	if note := valueOr(decision.Note, ""); note != "" {
 		shown.Explanation += " Their note: " + note
 	}

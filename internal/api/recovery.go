@@ -29,7 +29,7 @@ func (a *API) AddEffectNote(ctx context.Context, r wire.AddEffectNoteRequestObje
 
 func (a *API) ResolveEffect(ctx context.Context, r wire.ResolveEffectRequestObject) (wire.ResolveEffectResponseObject, error) {
 	body := r.Body
-	ruling, err := rulingOf(body.Outcome, "reason", body.Reason, body.ExternalReference)
+	ruling, err := invocations.NewRuling(string(body.Outcome), "reason", body.Reason, body.ExternalReference)
 	if body.PartialEffect != nil && !body.PartialEffect.Valid() {
 		err = cmp.Or[error](err, problem.Invalid("partialEffect", "is not none", "Leave it out: this write happens whole or not at all. If you cannot tell which, add a note."))
 	}
@@ -46,7 +46,7 @@ func (a *API) ResolveEffect(ctx context.Context, r wire.ResolveEffectRequestObje
 }
 
 func (a *API) ResolveInvocation(ctx context.Context, r wire.ResolveInvocationRequestObject) (wire.ResolveInvocationResponseObject, error) {
-	ruling, err := rulingOf(r.Body.Outcome, "evidence", r.Body.Evidence, r.Body.ExternalReference)
+	ruling, err := invocations.NewRuling(string(r.Body.Outcome), "evidence", r.Body.Evidence, r.Body.ExternalReference)
 	if err != nil {
 		return nil, err
 	}
@@ -62,15 +62,6 @@ func (a *API) CancelInvocation(ctx context.Context, r wire.CancelInvocationReque
 func targetOf(ctx context.Context, id string) invocations.Target {
 	x := exchangeOf(ctx)
 	return invocations.Target{Caller: x.caller, IdempotencyKey: x.idempotencyKey, ID: id}
-}
-
-func rulingOf(outcome wire.Ruling, reasonField, reason string, externalReference *string) (invocations.Ruling, error) {
-	if !outcome.Valid() {
-		return invocations.Ruling{}, problem.Invalid("outcome", "is missing or not known", problem.OneOf(wire.RulingSucceeded, wire.RulingFailed))
-	}
-	return invocations.Ruling{ReasonField: reasonField, Resolution: invocations.Resolution{
-		Succeeded: outcome == wire.RulingSucceeded, Reason: reason, ExternalReference: externalReference,
-	}}, nil
 }
 
 func invocationAnswer(receipt invocations.Receipt, err error) (answer wire.InvocationAnswer, replay *string, _ error) {

@@ -35,24 +35,22 @@ func (k *Key) Live(now time.Time) bool {
 	return k.RevokedAt == nil && (k.ExpiresAt == nil || now.Before(*k.ExpiresAt))
 }
 
-// May reports whether the key works and holds scope. A nil key may do nothing.
-func (k *Key) May(scope Scope, now time.Time) bool {
-	return k != nil && k.Live(now) && slices.Contains(k.Scopes, scope)
+// Role returns the role whose scopes the key has, or "" if it has others.
+func (k *Key) Role() string {
+	for _, role := range KeyRoles {
+		if scopes, _ := RoleScopes(role); slices.Equal(k.Scopes, slices.Sorted(slices.Values(scopes))) {
+			return role
+		}
+	}
+	return ""
 }
 
 const selectKeys = `
 	SELECT k.id, k.name, k.scopes, u.email AS owner_email, k.expires_at, k.revoked_at, k.created_at
 	FROM api_keys k LEFT JOIN users u ON u.id = k.owner_id WHERE k.environment_id = $1`
 
-// LoadKeys queues a read of the environment's keys that are not revoked.
-func LoadKeys(tx *db.Tx, environment uuid.UUID) map[uuid.UUID]*Key {
-	keys := map[uuid.UUID]*Key{}
-	db.QueueRead(tx, func(k *Key) { keys[k.ID] = k }, selectKeys+` AND k.revoked_at IS NULL`, environment)
-	return keys
-}
-
-// Keys manages one environment's keys. It asks for no scope: only someone with
-// access to the database gets here, and no API key can make another.
+// Keys manages one environment's keys. It asks for no scope: only the command
+// line and Administer make one, so no API key can make another.
 type Keys struct {
 	Pool        *pgxpool.Pool
 	Environment uuid.UUID
@@ -79,9 +77,11 @@ func (k Keys) Create(ctx context.Context, key NewKey) (token string, err error) 
 	return environments.Configure(ctx, k.Pool, k.Environment, k.By, func(ctx context.Context, change *environments.Change) (string, error) {
 		var owner *uuid.UUID
 		if key.OwnerEmail != "" {
-			if owner, err = findMember(ctx, change, key.OwnerEmail); err != nil {
+			member, err := findMember(ctx, change, key.OwnerEmail)
+			if err != nil {
 				return "", err
 			}
+			owner = &member.ID
 		}
 		var expiresAt *time.Time
 		if key.Lifetime != 0 {
@@ -123,14 +123,17 @@ func (k Keys) Rotate(ctx context.Context, ref string, overlap time.Duration) (to
 func (k Keys) Revoke(ctx context.Context, ref string) (*Key, error) {
 	return environments.Configure(ctx, k.Pool, k.Environment, k.By, func(ctx context.Context, change *environments.Change) (*Key, error) {
 		key, err := findKey(ctx, change, ref)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			revoke(change, key)
 		}
-		key.RevokedAt = &change.Now
-		change.Queue(`UPDATE api_keys SET revoked_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, key.ID, key.RevokedAt)
-		change.Record("key.revoked", key.ID.String(), nil)
-		return key, nil
+		return key, err
 	})
+}
+
+func revoke(change *environments.Change, key *Key) {
+	key.RevokedAt = &change.Now
+	change.Queue(`UPDATE api_keys SET revoked_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, key.ID, key.RevokedAt)
+	change.Record("key.revoked", key.ID.String(), nil)
 }
 
 func issueToken(change *environments.Change, key uuid.UUID) string {

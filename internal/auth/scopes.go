@@ -26,6 +26,8 @@ const (
 	EventsWrite      Scope = "events:write"
 	LimitsRead       Scope = "impact-limits:read"
 	LimitsWrite      Scope = "impact-limits:write"
+	PoliciesRead     Scope = "policies:read"
+	PoliciesWrite    Scope = "policies:write"
 	SecretsRead      Scope = "secrets:read"
 	SecretsWrite     Scope = "secrets:write"
 )
@@ -36,8 +38,29 @@ var allScopes = []Scope{
 	ActionsGovern, ActionsInvoke, ActionsRead, ActionsResolve, ActionsWrite,
 	ApprovalsDecide, ApprovalsRead, ApprovalsWrite, "audit:read", DeadLettersRead, DeadLettersWrite,
 	EnvironmentsHalt, EventsRead, EventsWrite, LimitsRead, LimitsWrite,
-	"policies:read", "policies:write", SecretsRead, SecretsWrite,
+	PoliciesRead, PoliciesWrite, SecretsRead, SecretsWrite,
 }
+
+// Administration is over keys and people. Only an admin has it, and no key can.
+const Administration Scope = "administration"
+
+const admin = "admin"
+
+// The roles, from the least that they allow.
+var (
+	KeyRoles    = []string{"agent", "approver", "operator"}
+	PersonRoles = []string{"viewer", "approver", "member", admin}
+)
+
+var personScopes = func() map[string][]Scope {
+	viewer := []Scope{ActionsRead, ApprovalsRead, DeadLettersRead, EventsRead, LimitsRead, PoliciesRead}
+	approver := slices.Concat(viewer, []Scope{ApprovalsDecide})
+	member := slices.Concat(approver, []Scope{ActionsResolve, ActionsWrite, EnvironmentsHalt, SecretsRead, SecretsWrite})
+	return map[string][]Scope{
+		"viewer": viewer, "approver": approver, "member": member,
+		admin: slices.Concat(member, []Scope{ActionsGovern, Administration, DeadLettersWrite, EventsWrite, LimitsWrite, PoliciesWrite}),
+	}
+}()
 
 // RoleScopes returns the scopes of a key's role: agent, approver or operator.
 func RoleScopes(role string) ([]Scope, error) {
@@ -45,11 +68,11 @@ func RoleScopes(role string) ([]Scope, error) {
 	case "agent":
 		return []Scope{ActionsInvoke, ActionsRead, ApprovalsRead, ApprovalsWrite}, nil
 	case "approver":
-		return []Scope{ActionsRead, ApprovalsDecide, ApprovalsRead, EventsRead, LimitsRead, "policies:read"}, nil
+		return []Scope{ActionsRead, ApprovalsDecide, ApprovalsRead, EventsRead, LimitsRead, PoliciesRead}, nil
 	case "operator":
 		return slices.DeleteFunc(slices.Clone(allScopes), func(s Scope) bool { return s == ApprovalsDecide || s == ActionsInvoke }), nil
 	default:
-		return nil, problem.Invalid("role", problem.Quote(role)+" is not known", problem.OneOf("agent", "approver", "operator"))
+		return nil, problem.Invalid("role", problem.Quote(role)+" is not known", problem.OneOf(KeyRoles...))
 	}
 }
 

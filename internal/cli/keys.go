@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
 	"anlyond/internal/journal"
+	"anlyond/internal/text"
 )
 
 type keyCommands struct {
@@ -119,16 +119,8 @@ func (c revokeKey) Run(ctx context.Context) error {
 // A span is a duration that may also be given in days.
 type span time.Duration
 
-func (s *span) UnmarshalText(text []byte) error {
-	duration, err := time.ParseDuration(string(text))
-	if count, inDays := strings.CutSuffix(string(text), "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(count, 10, 16)
-		duration = time.Duration(days) * 24 * time.Hour
-	}
-	if err != nil || duration < 0 {
-		return fmt.Errorf("%q is not a span of time: write it as 30m, 12h or 90d", text)
-	}
+func (s *span) UnmarshalText(typed []byte) error {
+	duration, err := text.ParseSpan(string(typed))
 	*s = span(duration)
-	return nil
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"anlyond/internal/adapters/resend"
 	"anlyond/internal/api"
 	"anlyond/internal/auth"
+	"anlyond/internal/console"
 	"anlyond/internal/environments"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/invocations"
@@ -27,7 +28,9 @@ var welcome = template.Must(template.New("welcome").Parse(welcomeText))
 // A sample is what `anlyond dev` sets up and prints.
 type sample struct {
 	URL, DataDir string
-	Keys         map[string]string // by role
+	// Invitation is the path that signs in an admin.
+	Invitation string
+	Keys       map[string]string // by role
 	invocations.Receipt
 }
 
@@ -51,6 +54,11 @@ func seed(ctx context.Context, services *api.API) (s sample, err error) {
 			return s, err
 		}
 	}
+	token, err := auth.People{Pool: services.Pool, Environment: environment.ID}.Invite(ctx, "you@example.com", "admin")
+	if err != nil {
+		return s, err
+	}
+	s.Invitation = console.InvitationPath + token
 	if err := configureSample(ctx, services, callers["operator"]); err != nil {
 		return s, err
 	}

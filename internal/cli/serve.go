@@ -27,7 +27,7 @@ type serve struct {
 	Storage       storageFlags `embed:""`
 	Listen        string       `env:"ANLYON_LISTEN" default:"${listen}" help:"The API's address."`
 	MetricsListen string       `env:"ANLYON_METRICS_LISTEN" placeholder:"ADDRESS" help:"The address for Prometheus. Off by default."`
-	PublicURL     string       `env:"ANLYON_PUBLIC_URL" hidden:""` // accepted, so that one set of flags serves every command
+	PublicURL     string       `env:"ANLYON_PUBLIC_URL" placeholder:"URL" help:"Where people reach the server. By default, as their browser says."`
 	RootKey       string       `env:"ANLYON_ROOT_KEY" placeholder:"BASE64" help:"32 bytes that seal the secrets. Required with a database URL."`
 	RootKeyFile   string       `env:"ANLYON_ROOT_KEY_FILE" placeholder:"FILE" help:"A file that holds the root key."`
 	ConnectTo     []string     `env:"ANLYON_CONNECT_TO" placeholder:"HOST=URL" help:"Send a host's calls to a stand-in or proxy."`
@@ -73,6 +73,11 @@ func (c serve) config() (config server.Config, err error) {
 	}
 	zerolog.TimeFieldFormat = time.RFC3339Nano
 	config.Log = zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
+	if c.PublicURL != "" {
+		if config.PublicURL, err = publicURL(c.PublicURL); err != nil {
+			return config, err
+		}
+	}
 	for _, text := range entries(c.ConnectTo) {
 		route, err := egress.ParseRoute(text)
 		if err != nil {

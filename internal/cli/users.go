@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/console"
 	"anlyond/internal/environments"
-	"anlyond/internal/journal"
 )
 
 type userCommands struct {
@@ -27,12 +27,21 @@ type createUser struct {
 }
 
 func (c createUser) Run(ctx context.Context) error {
-	base, err := url.Parse(cmp.Or(c.PublicURL, "http://"+c.Listen))
-	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return fmt.Errorf("ANLYON_PUBLIC_URL: %q is not a URL: write it as https://anlyond.example.com", c.PublicURL)
+	base, err := publicURL(cmp.Or(c.PublicURL, "http://"+c.Listen))
+	if err != nil {
+		return err
 	}
 	return c.with(ctx, func(pool *pgxpool.Pool, environment *environments.Environment) error {
-		token, err := auth.Invite(ctx, pool, journal.CommandLine, environment, c.Email, c.Role)
-		return printLine(base.JoinPath(console.InvitationPath, token).String(), err)
+		token, err := auth.People{Pool: pool, Environment: environment.ID}.Invite(ctx, c.Email, c.Role)
+		return printLine(base+console.InvitationPath+token, err)
 	})
+}
+
+// publicURL returns a base for paths, which has no slash at its end.
+func publicURL(setting string) (string, error) {
+	base, err := url.Parse(setting)
+	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" || strings.Trim(base.Path, "/") != "" {
+		return "", fmt.Errorf("ANLYON_PUBLIC_URL: %q is not a URL without a path: write it as https://anlyond.example.com", setting)
+	}
+	return base.Scheme + "://" + base.Host, nil
 }

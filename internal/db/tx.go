@@ -22,6 +22,16 @@ type Tx struct {
 
 // InTx commits what work queued or ran, unless it fails.
 func InTx(ctx context.Context, pool *pgxpool.Pool, work func(context.Context, *Tx) error) error {
+	// Callers lock and then read, which needs a fresh snapshot for each statement.
+	return transact(ctx, pool, "BEGIN ISOLATION LEVEL READ COMMITTED", work)
+}
+
+// InSnapshot has all of work's reads see one moment.
+func InSnapshot(ctx context.Context, pool *pgxpool.Pool, work func(context.Context, *Tx) error) error {
+	return transact(ctx, pool, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
+}
+
+func transact(ctx context.Context, pool *pgxpool.Pool, begin string, work func(context.Context, *Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	conn, err := pool.Acquire(ctx)
@@ -31,8 +41,7 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, work func(context.Context, *T
 	tx := &Tx{conn: conn, queued: &pgx.Batch{}}
 	defer tx.release(ctx)
 
-	// Callers lock and then read, which needs a fresh snapshot for each statement.
-	tx.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	tx.Queue(begin)
 	if err := work(ctx, tx); err != nil {
 		return err
 	}

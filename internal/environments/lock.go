@@ -35,24 +35,29 @@ func Lock(tx *db.Tx, id uuid.UUID) *Locked {
 	return locked
 }
 
+// Peek reads what Lock does without the lock, so it may be stale at once.
+func Peek(ctx context.Context, q db.Querier, id uuid.UUID) (*Locked, error) {
+	return db.Find[Locked](ctx, q, "environment", id.String(), `SELECT id, revision, halted_at, now() FROM environments WHERE id = $1`, id)
+}
+
 // A Change is one transaction on an environment's configuration.
 type Change struct {
 	*db.Tx
 	*Locked
-	by      journal.Actor
+	By      journal.Actor
 	entries []journal.Entry
 }
 
 // Record journals what was changed.
 func (c *Change) Record(entryType, subject string, data journal.Data) {
-	c.entries = append(c.entries, journal.Entry{Type: entryType, Actor: c.by, Subject: subject, Data: data})
+	c.entries = append(c.entries, journal.Entry{Type: entryType, Actor: c.By, Subject: subject, Data: data})
 }
 
 // Configure runs work under the environment's lock. Once it returns, no send
 // can begin under the old configuration, on any replica.
 func Configure[T any](ctx context.Context, pool *pgxpool.Pool, id uuid.UUID, by journal.Actor, work func(context.Context, *Change) (T, error)) (result T, err error) {
 	err = db.InTx(ctx, pool, func(ctx context.Context, tx *db.Tx) error {
-		change := &Change{Tx: tx, Locked: Lock(tx, id), by: by}
+		change := &Change{Tx: tx, Locked: Lock(tx, id), By: by}
 		if err := tx.Flush(ctx); err != nil {
 			return err
 		}

@@ -52,7 +52,7 @@ const columns = `environment_id, position, type, at, data AS entry, CASE split_p
 		SELECT json_build_object('invocationId', id, 'effectId', 'eff_' || substr(id, 5), 'actionName', action_name, 'operationKey', operation_key)
 		FROM invocations WHERE environment_id = journal.environment_id AND id = subject)
 	WHEN 'approval' THEN (
-		SELECT json_build_object('approvalId', id, 'kind', 'action', 'title', title,
+		SELECT json_build_object('approvalId', id, 'kind', CASE invocation_id WHEN '' THEN 'custom' ELSE 'action' END, 'title', title,
 			'expiresAt', to_char(expires_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'))
 		FROM approvals WHERE environment_id = journal.environment_id AND id = subject)
 	WHEN 'environment' THEN (SELECT json_build_object('slug', slug) FROM environments WHERE id = journal.environment_id)

@@ -55,6 +55,22 @@ func (s Service) Open(ctx context.Context, caller auth.Caller, cursor string) (*
 	return &Stream{service: s, environment: caller.EnvironmentID, position: last.Position, Cursor: last.ID()}, nil
 }
 
+// AwaitChange returns the position of the journal's latest entry, after waiting up to patience for it not to be since.
+func (s Service) AwaitChange(ctx context.Context, caller auth.Caller, since int64, patience time.Duration) (head int64, err error) {
+	if err := caller.Require(auth.EventsRead); err != nil {
+		return 0, err
+	}
+	changed := func() (bool, error) {
+		head, err = journal.Head(ctx, s.Pool, caller.EnvironmentID)
+		return head != since, err
+	}
+	if done, err := changed(); done || err != nil {
+		return head, err
+	}
+	err = s.Follower.Await(ctx, caller.EnvironmentID, journal.AnySubject, patience, changed)
+	return head, err
+}
+
 // Next returns the events since the last call, or none if patience runs out
 // first. It fails with journal.ErrStopped once the server is stopping.
 func (s *Stream) Next(ctx context.Context, patience time.Duration) (next []Event, err error) {

@@ -19,6 +19,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/ids"
+	"anlyond/internal/policies"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
 )
@@ -62,8 +63,9 @@ func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Rece
 	}
 	lane := s.lane(caller.EnvironmentID)
 	step := &admission{Ask: ask, caller: caller}
-	if action := lane.rules.Load().actions[ask.Action]; action != nil {
-		_ = step.draft.prepare(action, ask.Input) // the step reports it, once it knows that the action is current
+	// This is done before the lock if it can be. The step reports an error, once it knows that the rules are current.
+	if rules := lane.rules.Load(); rules.actions[ask.Action] != nil && step.draft.prepare(rules.actions[ask.Action], ask.Input) == nil {
+		rules.judge(rules.actions[ask.Action], &step.draft, caller.KeyID)
 	}
 	done, err := s.perform(ctx, lane, step)
 	if errors.Is(err, db.ErrInDoubt) {
@@ -111,13 +113,22 @@ func (a *admission) want(s *set) {
 	if a.RetryOf != nil {
 		s.rows.byID.Want(*a.RetryOf)
 	}
-	switch action := s.rules.actions[a.Action]; {
-	case action == nil:
-	case action.RequiresApproval:
+	action := s.rules.actions[a.Action]
+	if action == nil || a.draft.prepare(action, a.Input) != nil {
+		return
+	}
+	verdict := s.rules.judge(action, &a.draft, a.caller.KeyID)
+	if reviewed(action, verdict) {
 		s.approvals.WantRoom(a.caller.KeyID)
-	default:
+	}
+	if verdict.Effect == policies.AutoApprove {
 		s.wantCapacity(action, &a.draft, a.Input)
 	}
+}
+
+// reviewed reports whether a request gets an approval, be it one that a policy decides at once.
+func reviewed(action *actions.Action, verdict policies.Verdict) bool {
+	return action.RequiresApproval || verdict.Effect != policies.AutoApprove
 }
 
 func (a *admission) apply(s *set) (result, error) {
@@ -150,7 +161,7 @@ func (a *admission) admit(s *set) (result, error) {
 	switch {
 	case err != nil:
 		return result{}, err
-	case !s.rules.keys[a.caller.KeyID].May(auth.ActionsInvoke, s.Now):
+	case !s.rules.roster.May(a.caller.Actor(), auth.ActionsInvoke, s.Now):
 		return result{}, auth.ErrBadKey
 	case s.HaltedAt != nil:
 		return result{}, problem.New(problem.Halted, "This environment is halted, and takes no new invocations.", "Ask again once an operator has resumed it.")
@@ -168,22 +179,26 @@ func (a *admission) admit(s *set) (result, error) {
 		Target: a.draft.Target, Impact: a.draft.Impact, CreatedAt: s.Now,
 	}
 	var approval *approvals.Approval
-	if action.RequiresApproval {
-		if approval, err = a.openApproval(s, action, inv); err != nil {
+	if verdict := s.rules.judge(action, &a.draft, a.caller.KeyID); reviewed(action, verdict) {
+		if approval, err = a.openApproval(s, action, inv, verdict); err != nil {
 			return result{}, err
 		}
+		inv.ApprovalID = &approval.ID
 	}
 	if earlier != nil {
 		s.link(earlier, inv)
 	}
-	if approval == nil {
-		return result{invocation: inv, dispatched: true, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
+	if approval != nil && approval.Status == approvals.Pending {
+		s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor()})
+		s.schedule(inv, approval.ExpiresAt)
+		s.record(approval.Entry(a.caller.Actor()))
+	} else if approval != nil {
+		s.closeApproval(inv, approval, openedBy(a.caller, approval), nil)
 	}
-	inv.ApprovalID = &approval.ID
-	s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor()})
-	s.schedule(inv, approval.ExpiresAt)
-	s.record(approval.Entry(a.caller.Actor()))
-	return result{invocation: inv}, nil
+	if inv.State != unborn {
+		return result{invocation: inv}, nil
+	}
+	return result{invocation: inv, dispatched: true, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
 }
 
 // isOf holds through a rename, and through the action being deleted and made again.
@@ -192,7 +207,8 @@ func (inv *Invocation) isOf(action *actions.Action) bool {
 }
 
 func (a *admission) repeat(existing *Invocation, action *actions.Action) (result, error) {
-	if existing.isOf(action) && bytes.Equal(existing.RequestDigest, a.draft.digest) {
+	asAsked := existing.Edit != nil && bytes.Equal(existing.Edit.FromDigest, a.draft.digest)
+	if existing.isOf(action) && (asAsked || bytes.Equal(existing.RequestDigest, a.draft.digest)) {
 		return result{invocation: existing, repeat: true}, nil
 	}
 	return result{}, mention(existing, problem.New(problem.OperationKeyReuse,
@@ -212,7 +228,7 @@ func mention(existing *Invocation, err error) error {
 	return told.With("invocationId", existing.ID).With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
 }
 
-func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation) (*approvals.Approval, error) {
+func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation, verdict policies.Verdict) (*approvals.Approval, error) {
 	profile := action.Operation.Profile()
 	payload, err := json.Marshal(struct {
 		InvocationID  string         `json:"invocationId"`
@@ -229,12 +245,8 @@ func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation
 	if err != nil {
 		return nil, err
 	}
-	approval := &approvals.Approval{
-		ID: ids.New("apr_"), InvocationID: inv.ID,
-		Title: fmt.Sprintf("Run action %q", action.Name), Description: action.Description,
-		Payload: payload, Context: inv.Context, RequestDigest: inv.RequestDigest,
-		AskerKeyID: a.caller.KeyID, AskerUserID: a.caller.OwnerID,
-		ExpiresAt: s.Now.Add(time.Duration(action.ApprovalSeconds) * time.Second), CreatedAt: s.Now,
-	}
+	approval := s.newApproval(a.caller, verdict, inv.RequestDigest, time.Duration(action.ApprovalSeconds)*time.Second)
+	approval.InvocationID, approval.Title, approval.Description = inv.ID, fmt.Sprintf("Run action %q", action.Name), action.Description
+	approval.Payload, approval.Context = payload, inv.Context
 	return approval, s.approvals.Open(approval)
 }

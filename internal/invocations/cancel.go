@@ -11,19 +11,24 @@ import (
 const reasonCancelled = "cancelled"
 
 // Cancel refuses an invocation that has not begun to be sent. The key that
-// asked may cancel it, and so may any key that can resolve.
+// asked may cancel it, as may whoever can resolve, and an approver once it is approved.
 func (s *Service) Cancel(ctx context.Context, target Target) (Receipt, error) {
 	return s.intervene(ctx, cancelStep(target))
+}
+
+// CancellableBy reports whether the caller has the right, whatever the state.
+func (inv *Invocation) CancellableBy(caller auth.Caller) bool {
+	return caller.KeyID == inv.RequestedBy || caller.May(auth.ActionsResolve) || caller.May(auth.ApprovalsDecide) && inv.Decision != nil
 }
 
 func cancelStep(target Target) *intervention {
 	caller := target.Caller
 	return &intervention{
-		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve},
+		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve, auth.ApprovalsDecide},
 		wants: (*set).wantWithdrawal,
 		act: func(s *set, inv *Invocation) (*send, error) {
 			switch {
-			case caller.KeyID != inv.RequestedBy && caller.Require(auth.ActionsResolve) != nil:
+			case !inv.CancellableBy(caller):
 				return nil, problem.New(problem.Forbidden, "Another key asked for this invocation.", "Cancel it with that key, or with an operator's.")
 			case inv.Reason == reasonCancelled:
 				return nil, nil
@@ -41,7 +46,7 @@ func cancelStep(target Target) *intervention {
 func (s *set) withdraw(inv *Invocation, by journal.Actor) {
 	if inv.State == AwaitingApproval {
 		approval := s.approvals.Get(*inv.ApprovalID)
-		s.approvals.Withdraw(approval, s.Now)
+		s.approvals.Expire(approval, s.Now)
 		s.record(approval.Entry(by))
 	}
 	s.unbook(inv)

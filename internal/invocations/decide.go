@@ -1,17 +1,21 @@
 package invocations
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/journal"
+	"anlyond/internal/policies"
+	"anlyond/internal/problem"
 )
 
-// Decide approves or denies. An approved request is sent from the commit that
-// records the vote, so no crash can fall between the two, and Decide waits a
-// while for its grade.
+// Decide casts a vote. A request is sent from the commit that records its last
+// approval, so no crash can fall between the two, and Decide waits a while for
+// its grade. The receipt of a free-standing approval has no invocation.
 func (s *Service) Decide(ctx context.Context, caller auth.Caller, key idempotency.Key, approvalID string, ballot approvals.Ballot) (*approvals.Approval, Receipt, error) {
 	if err := caller.Require(auth.ApprovalsDecide); err != nil {
 		return nil, Receipt{}, err
@@ -24,29 +28,36 @@ func (s *Service) Decide(ctx context.Context, caller auth.Caller, key idempotenc
 	if err != nil {
 		return nil, Receipt{}, err
 	}
-	step := &vote{caller: caller, key: key, approvalID: approvalID, invocationID: approval.InvocationID, ballot: ballot}
-	done, err := s.perform(ctx, s.lane(caller.EnvironmentID), step)
+	done, err := s.perform(ctx, s.lane(caller.EnvironmentID), &vote{caller: caller, key: key, asked: approval, ballot: ballot})
 	if err != nil {
 		return nil, Receipt{}, err
 	}
-	approval.Status, approval.Votes, approval.DecidedAt = done.approval.Status, done.approval.Votes, done.approval.DecidedAt
+	approval.Standing = done.approval.Standing
 	return approval, Receipt{done.invocation, done.repeat}, nil
 }
 
 // A vote is a person's answer to an approval.
 type vote struct {
-	caller                   auth.Caller
-	key                      idempotency.Key
-	approvalID, invocationID string
-	ballot                   approvals.Ballot
-	draft                    draft
+	caller auth.Caller
+	key    idempotency.Key
+	// asked is the approval as it was read before the lock. Its Standing may be stale.
+	asked  *approvals.Approval
+	ballot approvals.Ballot
+	// draft is the present request, and edited the ballot's own.
+	draft, edited draft
 }
 
 func (v *vote) want(s *set) {
 	s.keys.Want(v.key)
-	s.approvals.Want(v.approvalID)
-	if inv := s.wantInvocation(v.invocationID); inv != nil && inv.State == AwaitingApproval && v.ballot.Approve {
+	s.approvals.Want(v.asked.ID)
+	if v.asked.FreeStanding() {
+		return
+	}
+	if inv := s.wantInvocation(v.asked.InvocationID); inv != nil && inv.State == AwaitingApproval && v.ballot.Approve {
 		s.wantCapacity(s.rules.actions[inv.ActionID], &v.draft, inv.Request)
+		if v.ballot.Input != nil {
+			s.wantCapacity(s.rules.actions[inv.ActionID], &v.edited, v.ballot.Input)
+		}
 	}
 }
 
@@ -55,41 +66,123 @@ func (v *vote) apply(s *set) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	approval, inv := s.approvals.Get(v.approvalID), s.rows.byID.Get(v.invocationID)
-	if earlier != "" {
-		return result{approval: approval, invocation: inv, repeat: true}, nil
+	by, done := v.caller.Actor(), result{approval: s.approvals.Get(v.asked.ID), repeat: earlier != ""}
+	if !v.asked.FreeStanding() {
+		done.invocation = s.rows.byID.Get(v.asked.InvocationID)
 	}
-	if !s.rules.keys[v.caller.KeyID].May(auth.ApprovalsDecide, s.Now) {
+	if done.repeat {
+		return done, nil
+	}
+	if !s.rules.roster.May(by, auth.ApprovalsDecide, s.Now) {
 		return result{}, auth.ErrBadKey
 	}
+	approval, inv := done.approval, done.invocation
 	s.expireIfDue(inv, approval) // its timer may not have fired yet
-	if err := s.approvals.Decide(approval, v.caller, v.ballot, s.Now); err != nil {
+
+	// The vote is tried on a copy, so that one that fails changes nothing.
+	tried := *approval
+	edited, err := v.try(s, &tried, inv)
+	if err != nil {
 		return result{}, err
 	}
-	s.keys.Add(v.key, inv.ID, new(s.Now.Add(idempotency.Retention)))
-	s.noteDecision(inv, approval, v.caller.Actor(), v.ballot.Note)
-	if v.ballot.Approve {
-		return result{approval: approval, invocation: inv, dispatched: true, send: s.dispatch(inv, &v.draft, v.caller.Actor())}, nil
+	s.approvals.Update(approval, tried.Standing)
+	s.keys.Add(v.key, approval.ID, new(s.Now.Add(idempotency.Retention)))
+	if edited {
+		inv.adopt(approval.Edit, &v.edited)
+		s.note(inv, "invocation.edited", by, nil)
 	}
-
-	explanation := "an approver denied it"
-	if note := v.ballot.Note; note != nil && *note != "" {
-		explanation += ` with the note "` + *note + `"`
+	if approval.Status == approvals.Pending {
+		s.record(journal.Entry{Type: "approval.voted", Actor: by, Subject: approval.ID})
+		return done, nil
 	}
-	s.conclude(inv, move{to: Denied, reason: "approval_denied", explanation: explanation, by: v.caller.Actor()}, nil)
-	return result{approval: approval, invocation: inv}, nil
+	s.closeApproval(inv, approval, by, v.ballot.Note)
+	if inv != nil && v.ballot.Approve {
+		done.dispatched, done.send = true, s.dispatch(inv, &v.draft, by)
+	}
+	return done, nil
 }
 
+func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edited bool, err error) {
+	by := v.caller.Actor()
+	person := s.rules.roster.Person(by)
+	if approval.Status == approvals.Pending {
+		s.rules.bringUpToDate(approval, v.asked.Payload, inv, &v.draft, s.Now)
+	}
+	if err := approval.CheckDecider(v.caller, person); err != nil {
+		return false, err
+	}
+	if err := approval.CheckSeen(by, v.ballot); err != nil {
+		return false, err
+	}
+	if v.ballot.Input != nil {
+		if edited, err = s.rules.tryEdit(approval, inv, &v.edited, v.ballot.Input); err != nil {
+			return false, err
+		}
+	}
+	if edited {
+		approval.Edit.By, approval.Edit.At = by, s.Now
+	}
+	return edited, approval.Cast(approvals.Vote{Approve: v.ballot.Approve, By: by, Person: person, Note: v.ballot.Note, At: s.Now})
+}
+
+// tryEdit puts new input in the place of an approval's request, and reports whether that differs.
+func (r *rules) tryEdit(approval *approvals.Approval, inv *Invocation, d *draft, input []byte) (edited bool, err error) {
+	if inv == nil {
+		return false, problem.Invalid("input", "cannot change a free-standing request, whose asker would go on with its own", "Deny it, with a note that says what to change.")
+	}
+	action := r.actions[inv.ActionID]
+	if action == nil {
+		return false, problem.New(problem.Conflict, "This request's action has been deleted.", "Deny it.")
+	}
+	if err := d.prepare(action, input); err != nil || bytes.Equal(d.digest, inv.RequestDigest) {
+		return false, err
+	}
+	verdict := r.judge(action, d, inv.RequestedBy)
+	if verdict.Effect == policies.AutoDeny {
+		return false, problem.New(problem.Conflict, "The edit was not made. "+verdict.Policy.Explanation, "Edit it another way, or deny it.").With("field", "input")
+	}
+	edit := approvals.Edit{From: inv.Request, FromDigest: inv.RequestDigest}
+	if inv.Edit != nil {
+		edit = *inv.Edit
+	}
+	edit.To, edit.BindingDigest, edit.Summary = d.Input, bindingDigest(inv.Salt, d.digest), approvals.Summarise(edit.From, d.Input)
+	approval.Edit, approval.RequestDigest = &edit, d.digest
+	approval.Raise(verdict.Quorum, verdict.Policy)
+	approval.Lapse(func(approvals.Vote) bool { return true })
+	return true, nil
+}
+
+func (inv *Invocation) adopt(edit *approvals.Edit, d *draft) {
+	inv.Edit, inv.Request, inv.RequestDigest, inv.Target, inv.Impact = edit, d.Input, d.digest, d.Target, d.Impact
+}
+
+// expireIfDue takes a nil invocation with a free-standing approval.
 func (s *set) expireIfDue(inv *Invocation, approval *approvals.Approval) (expired bool) {
-	if !s.approvals.ExpireIfDue(approval, s.Now) {
-		return false
+	if expired = approval.Status == approvals.Pending && !s.Now.Before(approval.ExpiresAt); expired {
+		s.approvals.Expire(approval, s.Now)
+		s.closeApproval(inv, approval, journal.System, nil)
 	}
-	s.noteDecision(inv, approval, journal.System, nil)
-	s.conclude(inv, move{to: Expired, reason: "approval_expired", explanation: "nobody approved it before it expired"}, nil)
-	return true
+	return expired
 }
 
-func (s *set) noteDecision(inv *Invocation, approval *approvals.Approval, by journal.Actor, note *string) {
-	inv.Decision = &Decision{Status: approval.Status, RequestDigest: approval.RequestDigest, Note: note, At: s.Now}
+// closeApproval journals an approval that has ended, and ends its invocation unless that may now be sent.
+func (s *set) closeApproval(inv *Invocation, approval *approvals.Approval, by journal.Actor, note *string) {
 	s.record(approval.Entry(by))
+	if inv == nil {
+		return
+	}
+	inv.Decision = &Decision{Status: approval.Status, RequestDigest: approval.RequestDigest, Voters: approval.Approvers(), Policy: approval.Policy, Note: note, At: s.Now}
+	denial := move{to: Denied, reason: "approval_denied", explanation: "an approver denied it", by: by}
+	switch approval.Status {
+	case approvals.Expired:
+		s.conclude(inv, move{to: Expired, reason: "approval_expired", explanation: "nobody approved it before it expired"}, nil)
+	case approvals.AutoDenied:
+		denial.explanation = fmt.Sprintf("the policy %q denies it", approval.Policy.Name)
+		s.conclude(inv, denial, nil)
+	case approvals.Denied:
+		if note != nil && *note != "" {
+			denial.explanation += ` with the note "` + *note + `"`
+		}
+		s.conclude(inv, denial, nil)
+	}
 }

@@ -1,26 +1,18 @@
 package invocations
 
 import (
-	"bytes"
-	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"anlyond/internal/actions"
-	"anlyond/internal/approvals"
-	"anlyond/internal/auth"
-	"anlyond/internal/egress"
 	"anlyond/internal/ids"
 	"anlyond/internal/journal"
-	"anlyond/internal/limits"
-	"anlyond/internal/problem"
 )
 
 const (
 	reasonHalted = "environment_halted"
+	reasonHeld   = "action_hold"
 	reasonPace   = "provider_pace"
 )
 
@@ -39,7 +31,13 @@ func (s *set) wantCapacity(action *actions.Action, d *draft, input jsontext.Valu
 // dispatch is the only way into Sending. It returns the right to make the call,
 // or nil after holding or refusing the invocation.
 func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
-	// A halt comes first, so that what an operator fixes during one still counts.
+	// A hold and a halt come first, so that what an operator fixes during one still counts.
+	if until := s.endOfHold(inv); s.Now.Before(until) {
+		explanation := "it is held until " + until.UTC().Format(time.RFC3339) + ", and can be cancelled until then"
+		s.move(inv, move{to: Queued, reason: reasonHeld, explanation: explanation, by: by})
+		s.schedule(inv, until)
+		return nil
+	}
 	if s.HaltedAt != nil {
 		s.move(inv, move{to: Queued, reason: reasonHalted, explanation: "the environment is halted", by: by})
 		return nil
@@ -64,8 +62,25 @@ func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
 	return s.claim(inv, granted, Dispatch)
 }
 
-// booked reports whether the invocation was told when to come back.
-func (inv *Invocation) booked() bool { return inv.State == Queued && inv.Reason != reasonHalted }
+// endOfHold is zero if the action has no hold, or the invocation is past it.
+func (s *set) endOfHold(inv *Invocation) time.Time {
+	action, cleared := s.rules.actions[inv.ActionID], inv.CreatedAt
+	if action == nil || action.HoldSeconds == 0 || inv.booked() {
+		return time.Time{}
+	}
+	if inv.Decision != nil {
+		cleared = inv.Decision.At
+	}
+	return cleared.Add(time.Duration(action.HoldSeconds) * time.Second)
+}
+
+// Held reports whether the invocation is waiting out its action's hold.
+func (inv *Invocation) Held() bool { return inv.Reason == reasonHeld }
+
+// booked reports whether the invocation has a turn under the provider's pace.
+func (inv *Invocation) booked() bool {
+	return inv.State == Queued && inv.Reason != reasonHalted && !inv.Held()
+}
 
 func (s *set) unbook(inv *Invocation) {
 	if action := s.rules.actions[inv.ActionID]; action != nil && inv.booked() {
@@ -87,62 +102,4 @@ func (s *set) claim(inv *Invocation, granted clearance, kind AttemptKind) *send 
 		invocationID: inv.ID, attemptID: attempt.ID, holds: inv.Holds, secretName: secret,
 		operation: granted.action.Operation, call: call, claimedAt: time.Now(), mayReadBack: s.paces.Of(secret).Read(s.Now),
 	}
-}
-
-type clearance struct {
-	action     *actions.Action
-	credential *egress.Credential
-	holds      []limits.Hold
-}
-
-type refusal struct {
-	reason, explanation string
-	details             map[string]any
-}
-
-func refuse(reason, explanation string) (clearance, *refusal) {
-	return clearance{}, &refusal{reason: reason, explanation: explanation}
-}
-
-// check holds an invocation to the rules as they are now, however long it has
-// waited. It clears the holds that are needed besides those already held.
-func (s *set) check(inv *Invocation, d *draft, held []limits.Hold) (granted clearance, no *refusal) {
-	approved := inv.Decision != nil && inv.Decision.Status == approvals.Approved
-	action := s.rules.actions[inv.ActionID]
-	switch {
-	case approved && !bytes.Equal(inv.Decision.RequestDigest, digest(inv.Adapter, inv.Request)):
-		return refuse("binding_mismatch", "the stored request is not the one that was approved")
-	case action == nil || !action.Enabled:
-		return refuse("action_disabled", "its action was disabled or deleted")
-	case d.prepare(action, inv.Request) != nil || !bytes.Equal(d.digest, inv.RequestDigest):
-		return refuse("action_changed", "its action was changed, and no longer allows this request")
-	case inv.ApprovalID != nil && !approved:
-		return refuse("approval_missing", "no approval of it is on record")
-	case action.RequiresApproval && !approved:
-		return refuse("approval_required", "its action now requires approval")
-	case !s.rules.keys[inv.RequestedBy].May(auth.ActionsInvoke, s.Now):
-		return refuse("authority_revoked", "the key that asked for it was revoked or has expired")
-	}
-	credential, err := s.rules.secrets.Credential(action.SecretName, action.Operation.Profile())
-	if err != nil {
-		return refuse("credential_unavailable", clause(err))
-	}
-	holds, err := s.rules.limits.Holds(action.Name, d.Request, s.Now)
-	if err != nil {
-		return refuse("impact_unbounded", err.Error())
-	}
-	holds = slices.DeleteFunc(holds, func(hold limits.Hold) bool { return slices.Contains(held, hold) })
-	if short := s.ledger.Shortfalls(s.rules.limits, holds); len(short) > 0 {
-		return clearance{}, &refusal{"impact_limit_exceeded", short[0].String(), map[string]any{"shortfalls": short}}
-	}
-	return clearance{action, credential, holds}, nil
-}
-
-// clause turns a problem's cause into words that can follow "because".
-func clause(err error) string {
-	cause := err.Error()
-	if known, ok := errors.AsType[*problem.Error](err); ok {
-		cause = known.Cause
-	}
-	return strings.ToLower(cause[:1]) + strings.TrimSuffix(cause[1:], ".")
 }

@@ -61,7 +61,7 @@ func (i *intervention) apply(s *set) (result, error) {
 		return result{}, problem.Missing("invocation", i.ID)
 	case earlier != "":
 		return result{invocation: inv, repeat: true}, nil
-	case !slices.ContainsFunc(i.scopes, func(scope auth.Scope) bool { return s.rules.keys[i.Caller.KeyID].May(scope, s.Now) }):
+	case !slices.ContainsFunc(i.scopes, func(scope auth.Scope) bool { return s.rules.roster.May(i.Caller.Actor(), scope, s.Now) }):
 		return result{}, auth.ErrBadKey
 	}
 	send, err := i.act(s, inv)

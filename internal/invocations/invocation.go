@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -46,9 +45,11 @@ type Invocation struct {
 
 	State State
 	// Reason is a code for why it is in that state, and Explanation a clause that says it.
-	Reason            string
-	Explanation       string
-	Decision          *Decision
+	Reason      string
+	Explanation string
+	Decision    *Decision
+	// Edit is nil unless an approver has changed the request.
+	Edit              *approvals.Edit
 	Attempts          []Attempt
 	Holds             []limits.Hold
 	ReplicaID         *uuid.UUID
@@ -71,9 +72,12 @@ type Invocation struct {
 type Decision struct {
 	Status approvals.Status `json:"status"`
 	// RequestDigest is the request that was decided on, and the only one that may be sent.
-	RequestDigest []byte    `json:"requestDigest"`
-	Note          *string   `json:"note,omitempty"`
-	At            time.Time `json:"at"`
+	RequestDigest []byte `json:"requestDigest"`
+	// Voters is the people who approved, in a quorum's terms.
+	Voters []string            `json:"voters,omitempty"`
+	Policy *approvals.Citation `json:"policy,omitempty"`
+	Note   *string             `json:"note,omitempty"`
+	At     time.Time           `json:"at"`
 }
 
 // Recovery is what is being done about a write that is not confirmed. It is stored as JSON.
@@ -95,9 +99,11 @@ func (inv *Invocation) EffectID() string { return effectPrefix + strings.TrimPre
 
 // BindingDigest stands for the request in the journal. It is salted, so that a
 // reader of the journal cannot test guesses at a short message.
-func (inv *Invocation) BindingDigest() string {
-	mac := hmac.New(sha256.New, inv.Salt)
-	mac.Write(inv.RequestDigest)
+func (inv *Invocation) BindingDigest() string { return bindingDigest(inv.Salt, inv.RequestDigest) }
+
+func bindingDigest(salt, requestDigest []byte) string {
+	mac := hmac.New(sha256.New, salt)
+	mac.Write(requestDigest)
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
@@ -121,39 +127,6 @@ func (inv *Invocation) Verification() string {
 // LookupsExhausted reports whether it is not confirmed, and will not be looked up again unasked.
 func (inv *Invocation) LookupsExhausted() bool {
 	return (inv.State == Acknowledged || inv.InDoubt()) && inv.Recovery.LookingSince == nil
-}
-
-// Guidance is one sentence that tells a model what happened and what to do.
-func (inv *Invocation) Guidance() string {
-	switch {
-	case inv.Reason == reasonResolved && inv.State == Failed:
-		return "An operator found that this was not sent, which the provider has not confirmed; tell the user."
-	case inv.Reason == reasonResolved:
-		return "An operator found that this was sent, which the provider has not confirmed; do not send it again."
-	case inv.Delivery.Stopped() && inv.Reason != string(adapters.NotCarried):
-		return fmt.Sprintf("This was accepted, but %s; do not send it again, and tell the user.", stoppedClause(inv.Delivery))
-	case inv.Delivery.Troubled() && inv.State == Confirmed:
-		return fmt.Sprintf("This was sent, as the provider's own record confirms, and a recipient has %s; do not send it again, and tell the user.",
-			map[adapters.Delivery]string{"bounced": "had it bounce", "complained": "marked it as spam"}[inv.Delivery])
-	}
-	switch inv.State {
-	case AwaitingApproval:
-		return "This is waiting for a person's approval and has not been sent; do not ask for it again."
-	case Queued:
-		return fmt.Sprintf("This has not been sent yet, because %s; it will be tried by itself, so do not ask for it again.", inv.Explanation)
-	case Sending:
-		return "This is being sent now; do not send it again."
-	case Confirmed:
-		return "This was sent, and the provider's own record confirms it; do not send it again."
-	case Acknowledged:
-		return fmt.Sprintf("The provider accepted this, but %s; do not send it again.", inv.Explanation)
-	case Unknown:
-		return fmt.Sprintf("This may or may not have been sent, because %s; do not send it again, and ask a person to check.", inv.Explanation)
-	case Denied:
-		return fmt.Sprintf("This was not sent, because %s; tell the user, and do not ask for it again.", inv.Explanation)
-	default:
-		return fmt.Sprintf("This was not sent, because %s; tell the user.", inv.Explanation)
-	}
 }
 
 // digest identifies a normalised request. It is stored, so it must never change.

@@ -50,8 +50,13 @@ func (s *Service) lane(environment uuid.UUID) *lane {
 func fits(waiting []*turn) int {
 	bytes := 0
 	for i, t := range waiting {
-		if a, ok := t.step.(*admission); ok {
-			bytes += len(a.Input) + len(a.Context)
+		switch step := t.step.(type) {
+		case *admission:
+			bytes += len(step.Input) + len(step.Context)
+		case *asking:
+			bytes += len(step.Payload)
+		case *vote:
+			bytes += len(step.ballot.Input)
 		}
 		if i == maxSetSteps || bytes > maxSetBytes {
 			return i
@@ -144,12 +149,11 @@ func (l *lane) load(ctx context.Context, s *set, turns []*turn) error {
 			return err
 		}
 		if s.rules.revision != s.Revision {
-			loaded, err := l.service.loadRules(ctx, s.tx, s.Locked)
-			if err != nil {
+			var err error
+			if s.rules, err = l.service.loadRules(ctx, s.tx, s.Locked); err != nil {
 				return err
 			}
-			s.rules = loaded
-			l.rules.Store(loaded)
+			l.rules.Store(s.rules)
 		}
 	}
 }

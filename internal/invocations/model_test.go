@@ -79,7 +79,7 @@ func (m *model) commitASet() {
 			m.Fatal(t.err)
 		}
 		if v, ok := t.step.(*vote); ok && t.err == nil {
-			m.approved[v.invocationID] = v.ballot.Approve
+			m.approved[v.asked.InvocationID] = v.ballot.Approve
 		}
 		m.callProvider(t)
 	}
@@ -126,7 +126,10 @@ func (m *model) stepOn(inv *Invocation, kind string) step {
 	switch {
 	case kind == "vote" && inv.ApprovalID != nil:
 		ballot := approvals.Ballot{Approve: pick(m, "approve", true, true, false)}
-		return &vote{caller: m.callers["approver"], approvalID: *inv.ApprovalID, invocationID: inv.ID, ballot: ballot}
+		if ballot.Approve && pick(m, "edit", false, true) {
+			ballot.Input = jsontext.Value(pick(m, "amount", "1", "3", "6"))
+		}
+		return &vote{caller: m.callers["approver"], asked: &approvals.Approval{ID: *inv.ApprovalID, InvocationID: inv.ID}, ballot: ballot}
 	case kind == "orphan" && len(inv.Attempts) > 0:
 		return orphaning{id: inv.ID, attemptID: inv.LastAttempt().ID}
 	case kind == "hear" && m.taken[inv.ID]:

@@ -66,12 +66,16 @@ func (s *Service) effect(ctx context.Context, environment uuid.UUID, effectID st
 	if effect.Limits, err = limits.ByID(ctx, s.Pool, environment); err != nil {
 		return Effect{}, err
 	}
-	version, err := s.Actions.Version(ctx, environment, effect.ActionVersionID)
+	effect.Profile, err = s.profileOf(ctx, effect.Invocation)
+	return effect, err
+}
+
+func (s *Service) profileOf(ctx context.Context, inv *Invocation) (*adapters.Profile, error) {
+	version, err := s.Actions.Version(ctx, inv.EnvironmentID, inv.ActionVersionID)
 	if err != nil {
-		return Effect{}, err
+		return nil, err
 	}
-	effect.Profile = version.Operation.Profile()
-	return effect, nil
+	return version.Operation.Profile(), nil
 }
 
 // A Filter narrows a list. Empty fields match everything.
@@ -85,16 +89,21 @@ type Filter struct {
 
 // List returns one page, newest first, and how many match.
 func (s *Service) List(ctx context.Context, caller auth.Caller, filter Filter, page db.Page) (rows []Invocation, total int, err error) {
-	if err := caller.Require(auth.ActionsRead); err != nil {
+	query, err := s.query(ctx, caller, filter)
+	if err != nil {
 		return nil, 0, err
 	}
-	query := tally.Query{Environment: caller.EnvironmentID, States: filter.states(), Page: page}
-	if filter.Action != "" {
-		if query.Owners, err = s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action); err != nil {
-			return nil, 0, err
-		}
-	}
+	query.Page = page
 	return tally.Newest[Invocation](ctx, s.Pool, list, lightColumns, query)
+}
+
+// query also checks that the caller may read.
+func (s *Service) query(ctx context.Context, caller auth.Caller, filter Filter) (query tally.Query, err error) {
+	query = tally.Query{Environment: caller.EnvironmentID, States: filter.states()}
+	if err = caller.Require(auth.ActionsRead); err == nil && filter.Action != "" {
+		query.Owners, err = s.Actions.EverNamed(ctx, caller.EnvironmentID, filter.Action)
+	}
+	return query, err
 }
 
 // states translates the wire's words back into the states that they describe, or nil for all.

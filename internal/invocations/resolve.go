@@ -44,6 +44,14 @@ type Ruling struct {
 	Impact []adapters.Quantity
 }
 
+// NewRuling takes the outcome in the wire's words.
+func NewRuling(outcome, reasonField, reason string, externalReference *string) (Ruling, error) {
+	if outcome != "succeeded" && outcome != "failed" {
+		return Ruling{}, problem.Invalid("outcome", "is missing or not known", problem.OneOf("succeeded", "failed"))
+	}
+	return Ruling{ReasonField: reasonField, Resolution: Resolution{Succeeded: outcome == "succeeded", Reason: reason, ExternalReference: externalReference}}, nil
+}
+
 // Resolve settles an unknown invocation on an operator's word. The lookups go
 // on, and the provider's evidence overrides that word.
 func (s *Service) Resolve(ctx context.Context, target Target, ruling Ruling) (Receipt, error) {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/adapters"
+	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/ids"
 	"anlyond/internal/journal"
@@ -20,7 +21,8 @@ func (s *Service) Restored(ctx context.Context, environment uuid.UUID, by journa
 		if err := haltForRestore(ctx, change); err != nil {
 			return nil, err
 		}
-		return list.Keys(ctx, change, environment, []string{string(AwaitingApproval), string(Queued), string(Sending), string(Unknown)})
+		return db.Value[[]string](ctx, change, `SELECT array_agg(id) FROM `+list.InStates("id")+` AS open`,
+			environment, []string{string(AwaitingApproval), string(Queued), string(Sending), string(Unknown)})
 	})
 	if err != nil {
 		return 0, err

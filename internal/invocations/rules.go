@@ -1,6 +1,7 @@
 package invocations
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,6 +13,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/limits"
+	"anlyond/internal/policies"
 	"anlyond/internal/vault"
 )
 
@@ -20,7 +22,8 @@ import (
 type rules struct {
 	revision uuid.UUID
 	actions  actions.Catalogue
-	keys     map[uuid.UUID]*auth.Key
+	roster   *auth.Roster
+	policies *policies.Active
 	secrets  *vault.Keyring
 	limits   *limits.Active
 }
@@ -31,7 +34,8 @@ var noRules = &rules{}
 func (s *Service) loadRules(ctx context.Context, tx *db.Tx, environment *environments.Locked) (loaded *rules, err error) {
 	loaded = &rules{
 		revision: environment.Revision,
-		keys:     auth.LoadKeys(tx, environment.ID),
+		roster:   auth.LoadRoster(tx, environment.ID),
+		policies: policies.Load(tx, environment.ID),
 		secrets:  s.Vault.Load(tx, environment.ID),
 		limits:   limits.Load(tx, environment.ID),
 	}
@@ -43,14 +47,18 @@ func (s *Service) loadRules(ctx context.Context, tx *db.Tx, environment *environ
 // that the work is done once, and if possible before the lock is taken.
 type draft struct {
 	versionID string
+	given     jsontext.Value
 	adapters.Request
 	digest []byte
 	err    error
+
+	judgedUnder uuid.UUID // a revision
+	verdict     policies.Verdict
 }
 
 func (d *draft) prepare(action *actions.Action, input jsontext.Value) error {
-	if d.versionID != action.VersionID {
-		d.versionID = action.VersionID
+	if d.versionID != action.VersionID || !bytes.Equal(input, d.given) && (d.err != nil || !bytes.Equal(input, d.Input)) {
+		*d = draft{versionID: action.VersionID, given: input}
 		d.Request, d.err = action.Operation.Prepare(input)
 		d.digest = digest(action.Adapter, d.Input)
 	}

@@ -102,7 +102,7 @@ func (r *settlement) callProvider(ctx context.Context) {
 // awaitGrade follows an invocation that is waiting for its provider, until ctx ends.
 func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
 	return s.await(ctx, inv, callerPatience, func(inv *Invocation) bool {
-		return inv.State.Graded() || inv.Reason == reasonHalted
+		return inv.State.Graded() || inv.Reason == reasonHalted || inv.Held()
 	})
 }
 

@@ -28,7 +28,7 @@ const (
 // happened back to sending. Only an operator's resolution is ever corrected,
 // which is what the edges between Acknowledged and Failed are for.
 var successors = map[State][]State{
-	unborn:           {AwaitingApproval, Sending, Queued, Refused},
+	unborn:           {AwaitingApproval, Sending, Queued, Refused, Denied},
 	AwaitingApproval: {Sending, Queued, Refused, Denied, Expired, Unknown},
 	Queued:           {Sending, Queued, Refused, Failed, Unknown},
 	Sending:          {Confirmed, Acknowledged, Queued, Failed, Unknown},
@@ -61,6 +61,14 @@ func (s State) View() View { return views[s] }
 
 // Graded reports whether s has a grade other than pending.
 func (s State) Graded() bool { return s.View().Grade != receipts.Pending }
+
+// finalGrade is empty while the grade is pending.
+func (s State) finalGrade() string {
+	if !s.Graded() {
+		return ""
+	}
+	return string(s.View().Grade)
+}
 
 // Standing is how an invocation's holds count: only a send that may have
 // happened uses capacity.

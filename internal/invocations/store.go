@@ -13,11 +13,16 @@ const (
 		request_digest, salt, target, impact, approval_id, created_at, ` + progressColumns
 	wholeColumns    = lightColumns + `, request, context`
 	progressColumns = `state, reason, explanation, decision, attempts, holds, replica_id, response_status, response_body,
-		provider_reference, lookups, due_at, give_up_at, completed_at, updated_at, delivery, recovery, lineage, superseded`
+		provider_reference, lookups, due_at, give_up_at, completed_at, updated_at, delivery, recovery, lineage, superseded, edit`
 
 	// A step needs the request only if it may still send it.
 	stepColumns = lightColumns + `, CASE WHEN state IN ('awaiting_approval', 'queued', 'unknown') THEN request END AS request`
 )
+
+// grades counts graded invocations by the hour in which they were asked for. It has no table of its own.
+var grades = tally.List{Table: "grades"}
+
+const hourLayout = "2006-01-02T15"
 
 // list counts invocations by their action.
 var list = tally.List{Table: "invocations", Key: "id", InCell: "action_id = cell.owner AND state = cell.state"}
@@ -72,9 +77,10 @@ func (r *rows) touch(inv *Invocation) {
 func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 	var changes tally.Changes
 	for _, inv := range r.changed {
-		changes.Move(inv.ActionID, string(r.stored[inv]), string(inv.State))
+		list.Move(&changes, inv.ActionID, string(r.stored[inv]), string(inv.State))
+		grades.Move(&changes, inv.CreatedAt.UTC().Format(hourLayout), r.stored[inv].finalGrade(), inv.State.finalGrade())
 	}
-	list.Save(tx, environment, changes)
+	changes.Save(tx, environment)
 	db.QueueRows(tx, `
 		INSERT INTO invocations AS i (environment_id, id, operation_key, action_id, action_name, action_version_id, adapter,
 			requested_by, request, context, request_digest, salt, target, impact, approval_id, created_at, `+progressColumns+`)
@@ -84,16 +90,17 @@ func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 			unnest($18::text[]), unnest($19::text[]), unnest($20::text[]), unnest($21::json[]), unnest($22::json[]), unnest($23::json[]),
 			unnest($24::uuid[]), unnest($25::int[]), unnest($26::text[]), unnest($27::text[]), unnest($28::int[]),
 			unnest($29::timestamptz[]), unnest($30::timestamptz[]), unnest($31::timestamptz[]), unnest($32::timestamptz[]),
-			unnest($33::text[]), unnest($34::json[]), unnest($35::json[]), unnest($36::boolean[])
-		ON CONFLICT (environment_id, id) DO UPDATE SET (`+progressColumns+`) = (
+			unnest($33::text[]), unnest($34::json[]), unnest($35::json[]), unnest($36::boolean[]), unnest($37::json[])
+		ON CONFLICT (environment_id, id) DO UPDATE SET (request, request_digest, target, impact, `+progressColumns+`) = (
+			coalesce(excluded.request, i.request), excluded.request_digest, excluded.target, excluded.impact,
 			CASE WHEN i.state = ($2::text[])[array_position($3, i.id)] THEN excluded.state END,
 			excluded.reason, excluded.explanation, excluded.decision, excluded.attempts, excluded.holds, excluded.replica_id,
 			excluded.response_status, excluded.response_body, excluded.provider_reference, excluded.lookups,
 			excluded.due_at, excluded.give_up_at, excluded.completed_at, excluded.updated_at,
-			excluded.delivery, excluded.recovery, excluded.lineage, excluded.superseded)`,
+			excluded.delivery, excluded.recovery, excluded.lineage, excluded.superseded, excluded.edit)`,
 		environment, r.changed, func(inv *Invocation) []any {
 			request := inv.Request
-			if r.stored[inv] != unborn {
+			if mayBeEdited := inv.Edit != nil && r.stored[inv] == AwaitingApproval; r.stored[inv] != unborn && !mayBeEdited {
 				request = nil // it is stored already, and can be large
 			}
 			return []any{
@@ -101,7 +108,7 @@ func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
 				inv.RequestedBy, request, inv.Context, inv.RequestDigest, inv.Salt, inv.Target, inv.Impact, inv.ApprovalID, inv.CreatedAt,
 				inv.State, inv.Reason, inv.Explanation, inv.Decision, inv.Attempts, inv.Holds, inv.ReplicaID,
 				inv.ResponseStatus, inv.ResponseBody, inv.ProviderReference, inv.Lookups, inv.DueAt, inv.GiveUpAt, inv.CompletedAt, inv.UpdatedAt,
-				inv.Delivery, inv.Recovery, inv.Lineage, inv.Superseded,
+				inv.Delivery, inv.Recovery, inv.Lineage, inv.Superseded, inv.Edit,
 			}
 		})
 }

@@ -3,6 +3,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 	"github.com/rs/zerolog"
 
+	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 )
 
@@ -32,7 +34,7 @@ type Client = river.Client[pgx.Tx]
 // listens on pool, which therefore must not go through a transaction pooler.
 func NewClient(pool *pgxpool.Pool, rescuer *Rescuer, workers *river.Workers, log zerolog.Logger) (*Client, error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) error {
-		return idempotency.Purge(ctx, pool)
+		return errors.Join(idempotency.Purge(ctx, pool), auth.PurgeLogins(ctx, pool))
 	}))
 	// Room for many owners that hang, each in all of its seats.
 	wide := river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}

@@ -48,7 +48,7 @@ func NewFollower(pool *pgxpool.Pool) *Follower {
 func (f *Follower) Await(ctx context.Context, environment uuid.UUID, subject string, patience time.Duration, settled func() (bool, error)) error {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
-	head, err := db.Value[int64](ctx, f.pool, `SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1`, environment)
+	head, err := Head(ctx, f.pool, environment)
 	if err != nil {
 		return err
 	}

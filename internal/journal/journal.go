@@ -51,10 +51,10 @@ func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
 	var counted tally.Changes
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Type, "invocation.") {
-			counted.Move("", "", entry.Type)
+			List.Move(&counted, "", "", entry.Type)
 		}
 	}
-	List.Save(tx, environment, counted)
+	counted.Save(tx, environment)
 	db.QueueRows(tx, `
 		INSERT INTO journal (environment_id, position, at, type, actor_type, actor_id, subject, data)
 		SELECT $1, (SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1) + n,
@@ -67,6 +67,11 @@ func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
 			}
 			return []any{now, e.Type, e.Actor.Type, e.ID, e.Subject, e.Data}
 		})
+}
+
+// Head returns the position of an environment's latest entry.
+func Head(ctx context.Context, q db.Querier, environment uuid.UUID) (int64, error) {
+	return db.Value[int64](ctx, q, `SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1`, environment)
 }
 
 // Read returns up to limit entries that come after a position, oldest first.

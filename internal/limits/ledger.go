@@ -29,10 +29,10 @@ type Counter struct {
 	Warned                      bool
 }
 
-func (c *Counter) used() int64 { return c.Consumed + c.InFlight + c.InDoubt }
+func (c Counter) used() int64 { return c.Consumed + c.InFlight + c.InDoubt }
 
 // Available is what is left of amount.
-func (c *Counter) Available(amount int64) int64 {
+func (c Counter) Available(amount int64) int64 {
 	return max(0, amount-c.used())
 }
 

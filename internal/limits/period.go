@@ -20,7 +20,8 @@ const (
 	Total Period = "total"
 )
 
-var periods = []Period{Hour, Day, Week, Month, Total}
+// Periods lists them.
+var Periods = []Period{Hour, Day, Week, Month, Total}
 
 // key names the period that holds a local time. Counters are stored under it.
 func (p Period) key(local time.Time) string {

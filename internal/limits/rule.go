@@ -48,7 +48,7 @@ type Rule struct {
 }
 
 // Unit is what the amount counts.
-func (r *Rule) Unit() string {
+func (r Rule) Unit() string {
 	if r.Currency != nil {
 		return *r.Currency
 	}
@@ -86,8 +86,8 @@ func (r *Rule) normalise() error {
 		return problem.Invalid("currency", "applies only to the dimension money", "Leave it out.")
 	case r.Amount < 0 || r.Amount > maxAmount:
 		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", maxAmount))
-	case !slices.Contains(periods, r.Period):
-		return problem.Invalid("period", "is missing or not known", problem.OneOf(periods...))
+	case !slices.Contains(Periods, r.Period):
+		return problem.Invalid("period", "is missing or not known", problem.OneOf(Periods...))
 	case !validZone(r.Timezone):
 		return problem.Invalid("timezone", problem.Quote(r.Timezone)+" is not known", "Use an IANA name, such as Europe/Berlin.")
 	case r.Per != nil && *r.Per != PerRecipient && *r.Per != PerResource:

@@ -3,6 +3,7 @@
 package problem
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -54,6 +55,12 @@ func Missing(kind, ref string) *Error {
 	return New(NotFound,
 		fmt.Sprintf("There is no %s %s in this environment.", kind, Quote(ref)),
 		"Check the spelling, and that the key belongs to the right environment.")
+}
+
+// Is reports whether err is a problem with this code.
+func Is(err error, code Code) bool {
+	known, ok := errors.AsType[*Error](err)
+	return ok && known.Code == code
 }
 
 // With adds a detail that programs can read.

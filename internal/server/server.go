@@ -34,6 +34,7 @@ import (
 	"anlyond/internal/jobs"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
+	"anlyond/internal/policies"
 	"anlyond/internal/replicas"
 	"anlyond/internal/vault"
 	"anlyond/internal/webhooks"
@@ -50,7 +51,9 @@ type Config struct {
 	RootKey          *vault.RootKey
 	ConnectTo        []egress.Route
 	EgressAllow      []netip.Prefix
-	Log              zerolog.Logger
+	// PublicURL is where people reach the console, or "" if it is not known.
+	PublicURL string
+	Log       zerolog.Logger
 }
 
 // A Server is one replica.
@@ -88,6 +91,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Actions:       definitions,
 		Approvals:     approvals.Service{Pool: pool, Follower: s.follower},
 		Limits:        limits.Service{Pool: pool},
+		Policies:      policies.Service{Pool: pool, Actions: definitions},
 		Events:        events.Service{Pool: pool, Follower: s.follower},
 		Webhooks:      webhooks.New(pool, secrets, client),
 		Hooks:         map[string]adapters.Hook{"resend": resend.Hook},
@@ -161,7 +165,12 @@ func (s *Server) router() http.Handler {
 		fmt.Fprintln(w, "ready")
 	})
 	s.API.Mount(router)
-	console.Console{Pool: s.config.Pool, Fail: api.WriteError}.Mount(router)
+	pages := &console.Console{
+		Pool: s.API.Pool, Vault: s.API.Vault, Actions: s.API.Actions, Approvals: s.API.Approvals, Policies: s.API.Policies, Limits: s.API.Limits,
+		Events: s.API.Events, Invocations: s.API.Invocations, Webhooks: s.API.Webhooks,
+		Blueprints: []adapters.Blueprint{resend.Blueprint}, PublicURL: s.config.PublicURL, Explain: api.Explain,
+	}
+	pages.Mount(router)
 	return router
 }
 

@@ -45,6 +45,7 @@ func (s *Server) keepUp(ctx context.Context) {
 			return lifecycle.DoubtOrphans(ctx)
 		})
 	})
+	chores.Go(func() { s.every(ctx, time.Second, "expiry", lifecycle.ExpireFreeStanding) })
 	chores.Go(func() {
 		s.every(ctx, time.Second, "stalled locks", func(ctx context.Context) error { return db.EvictStalled(ctx, pool) })
 	})

@@ -126,6 +126,8 @@ func describe(t reflect.Type) string {
 		return "true or false"
 	case reflect.Int, reflect.Int64:
 		return "a whole number within the field's range, with no quotes, point or exponent"
+	case reflect.Float64:
+		return "a number"
 	case reflect.Slice:
 		return "an array"
 	default:
@@ -142,4 +144,23 @@ func (s *Strings) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	err := json.UnmarshalDecode(decoder, &values)
 	*s = append(Strings{}, values...)
 	return err
+}
+
+// A Clearable tells a member that is null from one that is absent.
+type Clearable[T any] struct {
+	given bool
+	value *T
+}
+
+// UnmarshalJSONFrom is called for null too.
+func (c *Clearable[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	c.given = true
+	return json.UnmarshalDecode(decoder, &c.value)
+}
+
+// ApplyTo sets or clears field, unless the member was absent.
+func (c Clearable[T]) ApplyTo(field **T) {
+	if c.given {
+		*field = c.value
+	}
 }

@@ -22,29 +22,32 @@ type List struct {
 	InCell string
 }
 
-type cell struct{ owner, state string }
+type cell struct{ list, owner, state string }
 
-// Changes is what one transaction does to a list. Its zero value is ready.
+// Changes is what one transaction does to some lists. Its zero value is ready.
 type Changes struct{ by map[cell]int }
 
 // Move counts a row's change of state. A new row comes from "".
-func (c *Changes) Move(owner, from, to string) {
-	if c.by == nil {
-		c.by = map[cell]int{}
+func (l List) Move(changes *Changes, owner, from, to string) {
+	if from == to {
+		return
+	}
+	if changes.by == nil {
+		changes.by = map[cell]int{}
 	}
 	if from != "" {
-		c.by[cell{owner, from}]--
+		changes.by[cell{l.Table, owner, from}]--
 	}
-	c.by[cell{owner, to}]++
+	changes.by[cell{l.Table, owner, to}]++
 }
 
 // Save queues changes on tx, which must hold the environment's lock.
-func (l List) Save(tx *db.Tx, environment uuid.UUID, changes Changes) {
+func (changes *Changes) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
 		INSERT INTO tallies AS t (environment_id, list, owner, state, count)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[])
 		ON CONFLICT (environment_id, list, owner, state) DO UPDATE SET count = t.count + excluded.count`,
-		environment, slices.Collect(maps.Keys(changes.by)), func(c cell) []any { return []any{l.Table, c.owner, c.state, changes.by[c]} })
+		environment, slices.Collect(maps.Keys(changes.by)), func(c cell) []any { return []any{c.list, c.owner, c.state, changes.by[c]} })
 }
 
 // A Query is a page of the rows that have one of some owners and one of some states. Nil matches any.
@@ -57,10 +60,14 @@ type Query struct {
 const matchingCells = `cell.environment_id = $1 AND cell.list = $2 AND cell.count > 0
 	AND ($3::text[] IS NULL OR cell.owner = ANY ($3)) AND ($4::text[] IS NULL OR cell.state = ANY ($4))`
 
+// Count returns how many rows match, whatever the page.
+func (l List) Count(ctx context.Context, q db.Querier, query Query) (int, error) {
+	return db.Value[int](ctx, q, `SELECT coalesce(sum(count), 0)::bigint FROM tallies cell WHERE `+matchingCells, query.Environment, l.Table, query.Owners, query.States)
+}
+
 // Newest returns the page, newest first, and how many rows match in all.
 func Newest[T any](ctx context.Context, q db.Querier, list List, columns string, query Query) (rows []T, total int, err error) {
-	args := []any{query.Environment, list.Table, query.Owners, query.States}
-	if total, err = db.Value[int](ctx, q, `SELECT coalesce(sum(count), 0)::bigint FROM tallies cell WHERE `+matchingCells, args...); err != nil {
+	if total, err = list.Count(ctx, q, query); err != nil {
 		return nil, 0, err
 	}
 	all := `SELECT ` + columns + ` FROM ` + list.Table + ` WHERE environment_id = $1`
@@ -71,15 +78,15 @@ func Newest[T any](ctx context.Context, q db.Querier, list List, columns string,
 	// Merging each cell's newest rows never passes over one that does not match.
 	rows, err = db.All[T](ctx, q, all+` AND `+list.Key+` = ANY (ARRAY(
 		SELECT newest.key FROM tallies cell, LATERAL (`+list.keysInCell()+` ORDER BY key DESC LIMIT $5::bigint + $6::bigint) AS newest
-		WHERE `+matchingCells+` ORDER BY newest.key DESC LIMIT $5 OFFSET $6)) ORDER BY `+list.Key+` DESC`, append(args, query.Limit, query.Offset)...)
+		WHERE `+matchingCells+` ORDER BY newest.key DESC LIMIT $5 OFFSET $6)) ORDER BY `+list.Key+` DESC`,
+		query.Environment, list.Table, query.Owners, query.States, query.Limit, query.Offset)
 	return rows, total, err
 }
 
-// Keys returns the key of every row that is in one of states.
-func (l List) Keys(ctx context.Context, q db.Querier, environment uuid.UUID, states []string) ([]string, error) {
-	return db.Value[[]string](ctx, q, `
-		SELECT array_agg(found.key) FROM tallies cell, LATERAL (`+l.keysInCell()+`) AS found WHERE `+matchingCells,
-		environment, l.Table, nil, states)
+// InStates is the SQL for some columns of the rows of the environment $1 that are in one of the states $2.
+func (l List) InStates(columns string) string {
+	return `(SELECT found.* FROM tallies cell, LATERAL (SELECT ` + columns + ` FROM ` + l.Table + ` WHERE ` + l.InCell + ` OFFSET 0) AS found
+		WHERE cell.environment_id = $1 AND cell.list = '` + l.Table + `' AND cell.count > 0 AND cell.state = ANY ($2))`
 }
 
 func (l List) keysInCell() string {
@@ -88,8 +95,13 @@ func (l List) keysInCell() string {
 
 // A Total is one owner's rows in one state.
 type Total struct {
-	Owner string
-	Count int
+	Owner, State string
+	Count        int
+}
+
+// Since returns the totals of the owners that sort at or after one.
+func (l List) Since(ctx context.Context, q db.Querier, environment uuid.UUID, owner string) ([]Total, error) {
+	return db.All[Total](ctx, q, `SELECT owner, state, count FROM tallies WHERE environment_id = $1 AND list = $2 AND owner >= $3`, environment, l.Table, owner)
 }
 
 // Fetch queues a read of each owner's total in a state.

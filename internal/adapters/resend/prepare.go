@@ -87,6 +87,8 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 			ResourceType: "resend.email",
 			ResourceID:   from.address,
 			ResourceKey:  "resend:" + o.Domain + ":from/" + strings.ToLower(from.address),
+			Title:        e.Subject,
+			Audience:     strings.Join(recipients, ", "),
 		},
 		Impact: []adapters.Quantity{{Dimension: dimension, Amount: int64(len(recipients)), Recipients: recipients}},
 	}, err

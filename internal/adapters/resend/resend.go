@@ -31,10 +31,30 @@ const (
 //go:embed input.schema.json
 var inputSchema []byte
 
+// Blueprint describes the config.
+var Blueprint = adapters.Blueprint{Type: Type, Title: "email action", Config: []adapters.Field{
+	{Name: "domain", Label: "Domain", Kind: adapters.Line, Hint: "The one that Resend has verified, such as mail.example.com."},
+	{Name: "fromAddresses", Label: "Senders", Kind: adapters.List, Hint: "Leave it empty to allow every address on the domain."},
+}}
+
+var fields = []adapters.Field{
+	{Name: "from", Label: "From", Kind: adapters.Line},
+	{Name: "to", Label: "To", Kind: adapters.List},
+	{Name: "cc", Label: "Cc", Kind: adapters.List},
+	{Name: "bcc", Label: "Bcc", Kind: adapters.List, Caution: "hidden from the other recipients"},
+	{Name: "replyTo", Label: "Reply to", Kind: adapters.List, Caution: "replies go here, not to the sender"},
+	{Name: "subject", Label: "Subject", Kind: adapters.Line},
+	{Name: "text", Label: "Text", Kind: adapters.Text},
+	{Name: "html", Label: "HTML", Kind: adapters.HTML},
+	{Name: "inReplyTo", Label: "In reply to", Kind: adapters.Line},
+	{Name: "references", Label: "References", Kind: adapters.List},
+}
+
 var profile = adapters.Profile{
 	Method:         http.MethodPost,
 	Host:           host,
 	InputSchema:    inputSchema,
+	Fields:         fields,
 	Dimensions:     []string{dimension},
 	CredentialForm: regexp.MustCompile(`^re_[A-Za-z0-9_-]{8,}$`),
 	CredentialHint: `a Resend API key: "re_" and at least 8 more characters, with no spaces, quotes or line break`,

@@ -91,6 +91,8 @@ const (
 	DecisionCodeAPPROVALEXPIRED DecisionCode = "APPROVAL_EXPIRED"
 	DecisionCodeHUMANAPPROVED   DecisionCode = "HUMAN_APPROVED"
 	DecisionCodeHUMANDENIED     DecisionCode = "HUMAN_DENIED"
+	DecisionCodePOLICYAPPROVED  DecisionCode = "POLICY_APPROVED"
+	DecisionCodePOLICYDENIED    DecisionCode = "POLICY_DENIED"
 )
 
 // Valid indicates whether the value is a known member of the DecisionCode enum.
@@ -101,6 +103,10 @@ func (e DecisionCode) Valid() bool {
 	case DecisionCodeHUMANAPPROVED:
 		return true
 	case DecisionCodeHUMANDENIED:
+		return true
+	case DecisionCodePOLICYAPPROVED:
+		return true
+	case DecisionCodePOLICYDENIED:
 		return true
 	default:
 		return false
@@ -131,6 +137,7 @@ func (e DecisionEffect) Valid() bool {
 // Defines values for DecisionSource.
 const (
 	DecisionSourceHuman  DecisionSource = "human"
+	DecisionSourcePolicy DecisionSource = "policy"
 	DecisionSourceSystem DecisionSource = "system"
 )
 
@@ -138,6 +145,8 @@ const (
 func (e DecisionSource) Valid() bool {
 	switch e {
 	case DecisionSourceHuman:
+		return true
+	case DecisionSourcePolicy:
 		return true
 	case DecisionSourceSystem:
 		return true
@@ -314,6 +323,27 @@ func (e LimitCreateScope) Valid() bool {
 	}
 }
 
+// Defines values for MatchKind.
+const (
+	MatchKindAction MatchKind = "action"
+	MatchKindAny    MatchKind = "any"
+	MatchKindCustom MatchKind = "custom"
+)
+
+// Valid indicates whether the value is a known member of the MatchKind enum.
+func (e MatchKind) Valid() bool {
+	switch e {
+	case MatchKindAction:
+		return true
+	case MatchKindAny:
+		return true
+	case MatchKindCustom:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for MessageStatus.
 const (
 	MessageStatusDelivered MessageStatus = "delivered"
@@ -419,6 +449,27 @@ func (e Period) Valid() bool {
 	}
 }
 
+// Defines values for PolicyEffect.
+const (
+	PolicyEffectAutoApprove     PolicyEffect = "auto_approve"
+	PolicyEffectAutoDeny        PolicyEffect = "auto_deny"
+	PolicyEffectRequireApproval PolicyEffect = "require_approval"
+)
+
+// Valid indicates whether the value is a known member of the PolicyEffect enum.
+func (e PolicyEffect) Valid() bool {
+	switch e {
+	case PolicyEffectAutoApprove:
+		return true
+	case PolicyEffectAutoDeny:
+		return true
+	case PolicyEffectRequireApproval:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ReservationState.
 const (
 	ReservationStateReleased ReservationState = "released"
@@ -482,6 +533,24 @@ func (e Stage) Valid() bool {
 	case StageRejected:
 		return true
 	case StageSettled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for TrialKind.
+const (
+	TrialKindAction TrialKind = "action"
+	TrialKindCustom TrialKind = "custom"
+)
+
+// Valid indicates whether the value is a known member of the TrialKind enum.
+func (e TrialKind) Valid() bool {
+	switch e {
+	case TrialKindAction:
+		return true
+	case TrialKindCustom:
 		return true
 	default:
 		return false
@@ -562,8 +631,11 @@ type ActionEdit struct {
 	Description *string `json:"description,omitempty"`
 
 	// Enabled True for a new action.
-	Enabled *bool   `json:"enabled,omitempty"`
-	Name    *string `json:"name,omitempty"`
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// HoldSeconds How long a send waits, and can be cancelled, once nothing else holds it up.
+	HoldSeconds *int    `json:"holdSeconds,omitempty"`
+	Name        *string `json:"name,omitempty"`
 
 	// RequiresApproval False for a new action.
 	RequiresApproval *bool `json:"requiresApproval,omitempty"`
@@ -597,7 +669,7 @@ type Actor struct {
 	DisplayName *string `json:"displayName"`
 	ID          *string `json:"id"`
 
-	// Type `api_key` or `system`.
+	// Type `api_key`, `user`, `policy`, `command_line` or `system`.
 	Type string `json:"type"`
 }
 
@@ -613,24 +685,33 @@ type Adapter struct {
 
 // Approval defines model for Approval.
 type Approval struct {
-	ApprovedCount int              `json:"approvedCount"`
-	Context       OptionalDocument `json:"context"`
-	CreatedAt     time.Time        `json:"createdAt"`
-	DecidedAt     *time.Time       `json:"decidedAt"`
-	DecidedBy     *Actor           `json:"decidedBy"`
+	ApprovedCount int `json:"approvedCount"`
+
+	// Approvers The people whom its policy names, if any.
+	Approvers []string         `json:"approvers"`
+	Context   OptionalDocument `json:"context"`
+	CreatedAt time.Time        `json:"createdAt"`
+	DecidedAt *time.Time       `json:"decidedAt"`
+	DecidedBy *Actor           `json:"decidedBy"`
 
 	// Decider Example: team
 	Decider      string  `json:"decider"`
 	DecisionNote *string `json:"decisionNote"`
 
-	// DecisionOrigin `human`, or `system` at expiry.
-	DecisionOrigin *string   `json:"decisionOrigin"`
-	Description    *string   `json:"description"`
-	EndUserID      *string   `json:"endUserId"`
-	ExpiresAt      time.Time `json:"expiresAt"`
-	ID             string    `json:"id"`
+	// DecisionOrigin `human`, `policy`, or `system` at expiry.
+	DecisionOrigin *string `json:"decisionOrigin"`
 
-	// Kind Example: action
+	// DeniedBefore The latest denial, by a person, of just this request, from a day before it was asked.
+	DeniedBefore *Denial `json:"deniedBefore"`
+	Description  *string `json:"description"`
+
+	// Edit The whole input as it was asked for, and as approvers left it. The editor is the latest.
+	Edit      *Edit     `json:"edit"`
+	EndUserID *string   `json:"endUserId"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	ID        string    `json:"id"`
+
+	// Kind `action`, or `custom` for a free-standing one.
 	Kind                 string  `json:"kind"`
 	MatchedPolicyID      *string `json:"matchedPolicyId"`
 	MatchedPolicyVersion *int    `json:"matchedPolicyVersion"`
@@ -639,7 +720,7 @@ type Approval struct {
 	Payload           Document `json:"payload"`
 	PolicyExplanation *string  `json:"policyExplanation"`
 
-	// RequestDigest The SHA-256 of the adapter's type and `payload.input`, which binds it to what is sent.
+	// RequestDigest A SHA-256 of the request, which binds it to what is sent. An edit changes it.
 	RequestDigest     string         `json:"requestDigest"`
 	RequestedBy       Actor          `json:"requestedBy"`
 	RequiredApprovals int            `json:"requiredApprovals"`
@@ -681,11 +762,13 @@ type AttemptKind string
 // AttemptStatus defines model for Attempt.Status.
 type AttemptStatus string
 
-// Ballot defines model for Ballot.
+// Ballot With `input`, an approval first replaces the whole request, and earlier votes lapse.
 type Ballot struct {
-	Note *string `json:"note,omitempty"`
+	// Input A JSON object whose numbers keep their digits.
+	Input Document `json:"input,omitempty"`
+	Note  *string  `json:"note,omitempty"`
 
-	// RequestDigest The digest that the decider was shown. If it is not this request's, the answer is 409.
+	// RequestDigest The digest that the decider was shown; 409 if it is not this request's. Approving needs it once someone else has edited.
 	RequestDigest *string `json:"requestDigest,omitempty"`
 }
 
@@ -754,10 +837,10 @@ type DeadLetterStatsAnswer struct {
 	Success bool            `json:"success"`
 }
 
-// Decided defines model for Decided.
+// Decided A free-standing approval has no `invocation`.
 type Decided struct {
-	Approval   Approval   `json:"approval"`
-	Invocation Invocation `json:"invocation"`
+	Approval   Approval    `json:"approval"`
+	Invocation *Invocation `json:"invocation,omitempty"`
 
 	// SelfApproved Always false.
 	SelfApproved bool `json:"selfApproved"`
@@ -765,12 +848,12 @@ type Decided struct {
 
 // Decision defines model for Decision.
 type Decision struct {
-	Code        DecisionCode     `json:"code"`
-	DecidedAt   time.Time        `json:"decidedAt"`
-	Effect      DecisionEffect   `json:"effect"`
-	Explanation string           `json:"explanation"`
-	Policy      OptionalDocument `json:"policy"`
-	Source      DecisionSource   `json:"source"`
+	Code        DecisionCode   `json:"code"`
+	DecidedAt   time.Time      `json:"decidedAt"`
+	Effect      DecisionEffect `json:"effect"`
+	Explanation string         `json:"explanation"`
+	Policy      *PolicyRef     `json:"policy"`
+	Source      DecisionSource `json:"source"`
 }
 
 // DecisionCode defines model for Decision.Code.
@@ -784,6 +867,7 @@ type DecisionSource string
 
 // DecisionAnswer defines model for DecisionAnswer.
 type DecisionAnswer struct {
+	// Data A free-standing approval has no `invocation`.
 	Data    Decided `json:"data"`
 	Success bool    `json:"success"`
 }
@@ -795,6 +879,7 @@ type Definition struct {
 	BodyTemplate             OptionalDocument  `json:"bodyTemplate"`
 	Governed                 bool              `json:"governed"`
 	Headers                  map[string]string `json:"headers"`
+	HoldSeconds              int               `json:"holdSeconds"`
 	Impact                   OptionalDocument  `json:"impact"`
 
 	// InputSchema A JSON object whose numbers keep their digits.
@@ -821,8 +906,27 @@ type Deletion struct {
 // `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
 type Delivery = string
 
+// Denial The latest denial, by a person, of just this request, from a day before it was asked.
+type Denial struct {
+	ApprovalID string    `json:"approvalId"`
+	DecidedAt  time.Time `json:"decidedAt"`
+	Note       *string   `json:"note"`
+}
+
 // Document A JSON object whose numbers keep their digits.
 type Document = jsontext.Value
+
+// Edit The whole input as it was asked for, and as approvers left it. The editor is the latest.
+type Edit struct {
+	EditedAt time.Time `json:"editedAt"`
+	EditedBy Actor     `json:"editedBy"`
+
+	// From A JSON object whose numbers keep their digits.
+	From Document `json:"from"`
+
+	// To A JSON object whose numbers keep their digits.
+	To Document `json:"to"`
+}
 
 // Effect defines model for Effect.
 type Effect struct {
@@ -955,6 +1059,23 @@ type EnvironmentAnswer struct {
 	Success bool        `json:"success"`
 }
 
+// Evaluation defines model for Evaluation.
+type Evaluation struct {
+	// Decision With no match, it reads as one approval, whatever the action itself requires.
+	Decision      Verdict            `json:"decision"`
+	EnvironmentID openapi_types.UUID `json:"environmentId"`
+
+	// Evaluation Example: policy_only
+	Evaluation  string   `json:"evaluation"`
+	Limitations []string `json:"limitations"`
+}
+
+// EvaluationAnswer defines model for EvaluationAnswer.
+type EvaluationAnswer struct {
+	Data    Evaluation `json:"data"`
+	Success bool       `json:"success"`
+}
+
 // Event defines model for Event.
 type Event struct {
 	CreatedAt         time.Time      `json:"createdAt"`
@@ -1080,10 +1201,13 @@ type Invocation struct {
 	// `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
 	Delivery   *Delivery `json:"delivery"`
 	DurationMs *int64    `json:"durationMs"`
-	EffectID   string    `json:"effectId"`
-	EndUserID  *string   `json:"endUserId"`
-	Error      *string   `json:"error"`
-	Grade      Grade     `json:"grade"`
+
+	// Edit The whole input as it was asked for, and as approvers left it. The editor is the latest.
+	Edit      *Edit   `json:"edit"`
+	EffectID  string  `json:"effectId"`
+	EndUserID *string `json:"endUserId"`
+	Error     *string `json:"error"`
+	Grade     Grade   `json:"grade"`
 
 	// Guidance One sentence for the model, on what happened and what to do.
 	Guidance        string `json:"guidance"`
@@ -1230,6 +1354,9 @@ type LimitUpdate struct {
 	Name   *string `json:"name,omitempty"`
 }
 
+// MatchKind defines model for MatchKind.
+type MatchKind string
+
 // Message One event on its way to one subscription.
 type Message struct {
 	Attempts       int           `json:"attempts"`
@@ -1276,6 +1403,131 @@ type Pagination struct {
 // Period defines model for Period.
 type Period string
 
+// Policy defines model for Policy.
+type Policy struct {
+	Approvers []string  `json:"approvers"`
+	CreatedAt time.Time `json:"createdAt"`
+
+	// DecidedBy Example: team
+	DecidedBy     string             `json:"decidedBy"`
+	Effect        PolicyEffect       `json:"effect"`
+	Enabled       bool               `json:"enabled"`
+	EnvironmentID openapi_types.UUID `json:"environmentId"`
+	ID            string             `json:"id"`
+	ManagedBy     OptionalDocument   `json:"managedBy"`
+	Match         PolicyMatch        `json:"match"`
+	Name          string             `json:"name"`
+
+	// NeedsScopeReview Always false.
+	NeedsScopeReview  bool `json:"needsScopeReview"`
+	Priority          int  `json:"priority"`
+	RequiredApprovals int  `json:"requiredApprovals"`
+
+	// Scope `specific_action`, `all_actions`, `custom_requests` or `all_requests`.
+	Scope           string     `json:"scope"`
+	ScopeReviewedAt *time.Time `json:"scopeReviewedAt"`
+	UpdatedAt       time.Time  `json:"updatedAt"`
+	Version         int        `json:"version"`
+}
+
+// PolicyAnswer defines model for PolicyAnswer.
+type PolicyAnswer struct {
+	Data    Policy `json:"data"`
+	Success bool   `json:"success"`
+}
+
+// PolicyEdit defines model for PolicyEdit.
+type PolicyEdit struct {
+	// AcknowledgeBroadScope Needed to deny actions without naming one.
+	AcknowledgeBroadScope *bool `json:"acknowledgeBroadScope,omitempty"`
+
+	// Approvers The addresses of the only people who may decide.
+	Approvers  strictjson.Strings `json:"approvers"`
+	ChangeNote *string            `json:"changeNote,omitempty"`
+
+	// Condition CEL of up to 2,000 characters that gives true or false.
+	Condition  strictjson.Clearable[string] `json:"condition"`
+	Conditions OptionalDocument             `json:"conditions"`
+	Effect     *PolicyEffect                `json:"effect,omitempty"`
+	Enabled    *bool                        `json:"enabled,omitempty"`
+
+	// MatchActionName It must exist. The policy follows a rename.
+	MatchActionName strictjson.Clearable[string] `json:"matchActionName"`
+
+	// MatchAgentID The name or the id of the key that asks.
+	MatchAgentID strictjson.Clearable[string] `json:"matchAgentId"`
+	MatchKind    *MatchKind                   `json:"matchKind,omitempty"`
+
+	// MatchTags All must be in a free-standing request's `payload.tags`.
+	MatchTags strictjson.Strings `json:"matchTags"`
+
+	// MatchUserID The address of the owner of the key that asks.
+	MatchUserID strictjson.Clearable[string] `json:"matchUserId"`
+
+	// MinAmount The least money of an action, in minor units, or `payload.amount` of a free-standing request.
+	MinAmount strictjson.Clearable[float64] `json:"minAmount"`
+	Name      *string                       `json:"name,omitempty"`
+
+	// Priority The lowest is tried first. 100 for a new policy.
+	Priority          *int `json:"priority,omitempty"`
+	RequiredApprovals *int `json:"requiredApprovals,omitempty"`
+}
+
+// PolicyEffect defines model for PolicyEffect.
+type PolicyEffect string
+
+// PolicyList defines model for PolicyList.
+type PolicyList struct {
+	Data    []Policy `json:"data"`
+	Success bool     `json:"success"`
+}
+
+// PolicyMatch defines model for PolicyMatch.
+type PolicyMatch struct {
+	ActionName *string          `json:"actionName"`
+	AgentID    *string          `json:"agentId"`
+	Condition  *string          `json:"condition"`
+	Conditions OptionalDocument `json:"conditions"`
+	Kind       MatchKind        `json:"kind"`
+	MinAmount  *float64         `json:"minAmount"`
+	Tags       *[]string        `json:"tags"`
+	UserID     *string          `json:"userId"`
+}
+
+// PolicyRef defines model for PolicyRef.
+type PolicyRef struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+}
+
+// PolicyVersion defines model for PolicyVersion.
+type PolicyVersion struct {
+	Actor       Actor     `json:"actor"`
+	ChangeNote  *string   `json:"changeNote"`
+	ContentHash string    `json:"contentHash"`
+	CreatedAt   time.Time `json:"createdAt"`
+
+	// Operation `created`, `updated` or `deleted`.
+	Operation string `json:"operation"`
+	PolicyID  string `json:"policyId"`
+	Snapshot  Policy `json:"snapshot"`
+	Version   int    `json:"version"`
+}
+
+// PolicyVersionAnswer defines model for PolicyVersionAnswer.
+type PolicyVersionAnswer struct {
+	Data    PolicyVersion `json:"data"`
+	Success bool          `json:"success"`
+}
+
+// PolicyVersionPage defines model for PolicyVersionPage.
+type PolicyVersionPage struct {
+	Data       []PolicyVersion   `json:"data"`
+	Pagination VersionPagination `json:"pagination"`
+	Success    bool              `json:"success"`
+}
+
 // Problem defines model for Problem.
 type Problem struct {
 	// Code Example: VALIDATION_ERROR
@@ -1297,6 +1549,22 @@ type Quantity struct {
 	Bound     string  `json:"bound"`
 	Currency  *string `json:"currency,omitempty"`
 	Dimension string  `json:"dimension"`
+}
+
+// Question defines model for Question.
+type Question struct {
+	Description      *string `json:"description,omitempty"`
+	ExpiresInSeconds *int    `json:"expiresInSeconds,omitempty"`
+
+	// ParentSpanID Accepted and not kept.
+	ParentSpanID *string `json:"parentSpanId,omitempty"`
+
+	// Payload A JSON object whose numbers keep their digits.
+	Payload Document `json:"payload,omitempty"`
+
+	// RunID Accepted and not kept.
+	RunID *string `json:"runId,omitempty"`
+	Title string  `json:"title"`
 }
 
 // Reconciliation The lookups so far. `exhausted` says that it is not confirmed, and that only a reconcile will look again.
@@ -1483,8 +1751,48 @@ type TopicList struct {
 	Success bool    `json:"success"`
 }
 
+// Trial defines model for Trial.
+type Trial struct {
+	ActionName *string `json:"actionName,omitempty"`
+
+	// AgentID The name or the id of a key.
+	AgentID *string   `json:"agentId,omitempty"`
+	Kind    TrialKind `json:"kind"`
+
+	// Payload A JSON object whose numbers keep their digits.
+	Payload Document `json:"payload,omitempty"`
+
+	// UserID The address of its owner.
+	UserID *string `json:"userId,omitempty"`
+}
+
+// TrialKind defines model for Trial.Kind.
+type TrialKind string
+
+// Verdict With no match, it reads as one approval, whatever the action itself requires.
+type Verdict struct {
+	Approvers            []string     `json:"approvers"`
+	DecidedBy            *string      `json:"decidedBy,omitempty"`
+	Effect               PolicyEffect `json:"effect"`
+	Explanation          string       `json:"explanation"`
+	Matched              bool         `json:"matched"`
+	MatchedActionName    *string      `json:"matchedActionName"`
+	MatchedPolicyID      *string      `json:"matchedPolicyId"`
+	MatchedPolicyName    *string      `json:"matchedPolicyName"`
+	MatchedPolicyVersion *int         `json:"matchedPolicyVersion"`
+	RequiredApprovals    int          `json:"requiredApprovals"`
+}
+
 // Verification defines model for Verification.
 type Verification string
+
+// VersionPagination defines model for VersionPagination.
+type VersionPagination struct {
+	EarliestVersion int  `json:"earliestVersion"`
+	LatestVersion   int  `json:"latestVersion"`
+	Limit           int  `json:"limit"`
+	NextBefore      *int `json:"nextBefore"`
+}
 
 // Vote defines model for Vote.
 type Vote struct {
@@ -1636,12 +1944,31 @@ type InvokeParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListPoliciesParams defines parameters for ListPolicies.
+type ListPoliciesParams struct {
+	// ActionName Keeps those that could apply to this action.
+	ActionName *string `form:"actionName,omitempty" json:"actionName,omitempty"`
+}
+
+// ListPolicyVersionsParams defines parameters for ListPolicyVersions.
+type ListPolicyVersionsParams struct {
+	Limit  *int   `form:"limit,omitempty" json:"limit,omitempty"`
+	Before *int64 `form:"before,omitempty" json:"before,omitempty"`
+}
+
 // ListApprovalsParams defines parameters for ListApprovals.
 type ListApprovalsParams struct {
 	Status         *ApprovalStatus `form:"status,omitempty" json:"status,omitempty"`
 	DecisionOrigin *OriginFilter   `form:"decisionOrigin,omitempty" json:"decisionOrigin,omitempty"`
 	Limit          *PageSize       `form:"limit,omitempty" json:"limit,omitempty"`
 	Offset         *Offset         `form:"offset,omitempty" json:"offset,omitempty"`
+}
+
+// RequestApprovalParams defines parameters for RequestApproval.
+type RequestApprovalParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
 // GetApprovalParams defines parameters for GetApproval.
@@ -1746,6 +2073,18 @@ type UpdateActionJSONRequestBody = ActionEdit
 // InvokeJSONRequestBody defines body for Invoke for application/json ContentType.
 type InvokeJSONRequestBody = InvokeRequest
 
+// CreatePolicyJSONRequestBody defines body for CreatePolicy for application/json ContentType.
+type CreatePolicyJSONRequestBody = PolicyEdit
+
+// EvaluatePoliciesJSONRequestBody defines body for EvaluatePolicies for application/json ContentType.
+type EvaluatePoliciesJSONRequestBody = Trial
+
+// UpdatePolicyJSONRequestBody defines body for UpdatePolicy for application/json ContentType.
+type UpdatePolicyJSONRequestBody = PolicyEdit
+
+// RequestApprovalJSONRequestBody defines body for RequestApproval for application/json ContentType.
+type RequestApprovalJSONRequestBody = Question
+
 // ApproveJSONRequestBody defines body for Approve for application/json ContentType.
 type ApproveJSONRequestBody = Ballot
 
@@ -1826,13 +2165,40 @@ type ServerInterface interface {
 	// ListActionVersions List an action's versions
 	// (GET /actions/{ref}/versions)
 	ListActionVersions(w http.ResponseWriter, r *http.Request, ref Ref)
+	// ListPolicies List policies
+	// (GET /approval-policies)
+	ListPolicies(w http.ResponseWriter, r *http.Request, params ListPoliciesParams)
+	// CreatePolicy Create a policy
+	// (POST /approval-policies)
+	CreatePolicy(w http.ResponseWriter, r *http.Request)
+	// EvaluatePolicies Try a request against the policies
+	// (POST /approval-policies/evaluate)
+	EvaluatePolicies(w http.ResponseWriter, r *http.Request)
+	// DeletePolicy Delete a policy
+	// (DELETE /approval-policies/{id})
+	DeletePolicy(w http.ResponseWriter, r *http.Request, id ID)
+	// GetPolicy Get a policy
+	// (GET /approval-policies/{id})
+	GetPolicy(w http.ResponseWriter, r *http.Request, id ID)
+	// UpdatePolicy Change a policy
+	// (PATCH /approval-policies/{id})
+	UpdatePolicy(w http.ResponseWriter, r *http.Request, id ID)
+	// ListPolicyVersions List a policy's versions
+	// (GET /approval-policies/{id}/versions)
+	ListPolicyVersions(w http.ResponseWriter, r *http.Request, id ID, params ListPolicyVersionsParams)
+	// GetPolicyVersion Get one version of a policy
+	// (GET /approval-policies/{id}/versions/{version})
+	GetPolicyVersion(w http.ResponseWriter, r *http.Request, id ID, version int64)
 	// ListApprovals List approvals
 	// (GET /approvals)
 	ListApprovals(w http.ResponseWriter, r *http.Request, params ListApprovalsParams)
+	// RequestApproval Ask for a free-standing approval
+	// (POST /approvals)
+	RequestApproval(w http.ResponseWriter, r *http.Request, params RequestApprovalParams)
 	// GetApproval Get an approval, or wait for its decision
 	// (GET /approvals/{id})
 	GetApproval(w http.ResponseWriter, r *http.Request, id ID, params GetApprovalParams)
-	// Approve Approve a request and send it
+	// Approve Approve a request, or an edit of it
 	// (POST /approvals/{id}/approve)
 	Approve(w http.ResponseWriter, r *http.Request, id ID, params ApproveParams)
 	// Deny Deny a request
@@ -2041,9 +2407,63 @@ func (_ Unimplemented) ListActionVersions(w http.ResponseWriter, r *http.Request
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListPolicies List policies
+// (GET /approval-policies)
+func (_ Unimplemented) ListPolicies(w http.ResponseWriter, r *http.Request, params ListPoliciesParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreatePolicy Create a policy
+// (POST /approval-policies)
+func (_ Unimplemented) CreatePolicy(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// EvaluatePolicies Try a request against the policies
+// (POST /approval-policies/evaluate)
+func (_ Unimplemented) EvaluatePolicies(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeletePolicy Delete a policy
+// (DELETE /approval-policies/{id})
+func (_ Unimplemented) DeletePolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetPolicy Get a policy
+// (GET /approval-policies/{id})
+func (_ Unimplemented) GetPolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// UpdatePolicy Change a policy
+// (PATCH /approval-policies/{id})
+func (_ Unimplemented) UpdatePolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListPolicyVersions List a policy's versions
+// (GET /approval-policies/{id}/versions)
+func (_ Unimplemented) ListPolicyVersions(w http.ResponseWriter, r *http.Request, id ID, params ListPolicyVersionsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetPolicyVersion Get one version of a policy
+// (GET /approval-policies/{id}/versions/{version})
+func (_ Unimplemented) GetPolicyVersion(w http.ResponseWriter, r *http.Request, id ID, version int64) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListApprovals List approvals
 // (GET /approvals)
 func (_ Unimplemented) ListApprovals(w http.ResponseWriter, r *http.Request, params ListApprovalsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RequestApproval Ask for a free-standing approval
+// (POST /approvals)
+func (_ Unimplemented) RequestApproval(w http.ResponseWriter, r *http.Request, params RequestApprovalParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2053,7 +2473,7 @@ func (_ Unimplemented) GetApproval(w http.ResponseWriter, r *http.Request, id ID
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// Approve Approve a request and send it
+// Approve Approve a request, or an edit of it
 // (POST /approvals/{id}/approve)
 func (_ Unimplemented) Approve(w http.ResponseWriter, r *http.Request, id ID, params ApproveParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -3130,6 +3550,235 @@ func (siw *ServerInterfaceWrapper) ListActionVersions(w http.ResponseWriter, r *
 	handler.ServeHTTP(w, r)
 }
 
+// ListPolicies operation middleware
+func (siw *ServerInterfaceWrapper) ListPolicies(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListPoliciesParams
+
+	// ------------- Optional query parameter "actionName" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "actionName", r.URL.Query(), &params.ActionName, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "actionName"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "actionName", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListPolicies(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreatePolicy operation middleware
+func (siw *ServerInterfaceWrapper) CreatePolicy(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreatePolicy(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// EvaluatePolicies operation middleware
+func (siw *ServerInterfaceWrapper) EvaluatePolicies(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.EvaluatePolicies(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeletePolicy operation middleware
+func (siw *ServerInterfaceWrapper) DeletePolicy(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeletePolicy(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetPolicy operation middleware
+func (siw *ServerInterfaceWrapper) GetPolicy(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetPolicy(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// UpdatePolicy operation middleware
+func (siw *ServerInterfaceWrapper) UpdatePolicy(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.UpdatePolicy(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListPolicyVersions operation middleware
+func (siw *ServerInterfaceWrapper) ListPolicyVersions(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListPolicyVersionsParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "before" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "before", r.URL.Query(), &params.Before, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "before"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "before", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListPolicyVersions(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetPolicyVersion operation middleware
+func (siw *ServerInterfaceWrapper) GetPolicyVersion(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "version" -------------
+	var version int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "version", chi.URLParam(r, "version"), &version, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "version", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetPolicyVersion(w, r, id, version)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListApprovals operation middleware
 func (siw *ServerInterfaceWrapper) ListApprovals(w http.ResponseWriter, r *http.Request) {
 
@@ -3193,6 +3842,47 @@ func (siw *ServerInterfaceWrapper) ListApprovals(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListApprovals(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RequestApproval operation middleware
+func (siw *ServerInterfaceWrapper) RequestApproval(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RequestApprovalParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RequestApproval(w, r, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -4389,6 +5079,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/approvals", wrapper.ListApprovals)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/approvals", wrapper.RequestApproval)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/approvals/{id}", wrapper.GetApproval)
 	})
 	r.Group(func(r chi.Router) {
@@ -4396,6 +5089,30 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/approvals/{id}/deny", wrapper.Deny)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-policies", wrapper.ListPolicies)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/approval-policies", wrapper.CreatePolicy)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/approval-policies/evaluate", wrapper.EvaluatePolicies)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/approval-policies/{id}", wrapper.DeletePolicy)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-policies/{id}", wrapper.GetPolicy)
+	})
+	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/approval-policies/{id}", wrapper.UpdatePolicy)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-policies/{id}/versions", wrapper.ListPolicyVersions)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-policies/{id}/versions/{version}", wrapper.GetPolicyVersion)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/impact-limits", wrapper.ListLimits)
@@ -5380,6 +6097,321 @@ func (response ListActionVersionsdefaultJSONResponse) VisitListActionVersionsRes
 	return err
 }
 
+type ListPoliciesRequestObject struct {
+	Params ListPoliciesParams
+}
+
+type ListPoliciesResponseObject interface {
+	VisitListPoliciesResponse(w http.ResponseWriter) error
+}
+
+type ListPolicies200JSONResponse PolicyList
+
+func (response ListPolicies200JSONResponse) VisitListPoliciesResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListPoliciesdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListPoliciesdefaultJSONResponse) VisitListPoliciesResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreatePolicyRequestObject struct {
+	Body *CreatePolicyJSONRequestBody
+}
+
+type CreatePolicyResponseObject interface {
+	VisitCreatePolicyResponse(w http.ResponseWriter) error
+}
+
+type CreatePolicy201JSONResponse PolicyAnswer
+
+func (response CreatePolicy201JSONResponse) VisitCreatePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreatePolicydefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response CreatePolicydefaultJSONResponse) VisitCreatePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type EvaluatePoliciesRequestObject struct {
+	Body *EvaluatePoliciesJSONRequestBody
+}
+
+type EvaluatePoliciesResponseObject interface {
+	VisitEvaluatePoliciesResponse(w http.ResponseWriter) error
+}
+
+type EvaluatePolicies200JSONResponse EvaluationAnswer
+
+func (response EvaluatePolicies200JSONResponse) VisitEvaluatePoliciesResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type EvaluatePoliciesdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response EvaluatePoliciesdefaultJSONResponse) VisitEvaluatePoliciesResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeletePolicyRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type DeletePolicyResponseObject interface {
+	VisitDeletePolicyResponse(w http.ResponseWriter) error
+}
+
+type DeletePolicy200JSONResponse Deleted
+
+func (response DeletePolicy200JSONResponse) VisitDeletePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type DeletePolicydefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response DeletePolicydefaultJSONResponse) VisitDeletePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPolicyRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type GetPolicyResponseObject interface {
+	VisitGetPolicyResponse(w http.ResponseWriter) error
+}
+
+type GetPolicy200JSONResponse PolicyAnswer
+
+func (response GetPolicy200JSONResponse) VisitGetPolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPolicydefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetPolicydefaultJSONResponse) VisitGetPolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type UpdatePolicyRequestObject struct {
+	ID   ID `json:"id"`
+	Body *UpdatePolicyJSONRequestBody
+}
+
+type UpdatePolicyResponseObject interface {
+	VisitUpdatePolicyResponse(w http.ResponseWriter) error
+}
+
+type UpdatePolicy200JSONResponse PolicyAnswer
+
+func (response UpdatePolicy200JSONResponse) VisitUpdatePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type UpdatePolicydefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response UpdatePolicydefaultJSONResponse) VisitUpdatePolicyResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListPolicyVersionsRequestObject struct {
+	ID     ID `json:"id"`
+	Params ListPolicyVersionsParams
+}
+
+type ListPolicyVersionsResponseObject interface {
+	VisitListPolicyVersionsResponse(w http.ResponseWriter) error
+}
+
+type ListPolicyVersions200JSONResponse PolicyVersionPage
+
+func (response ListPolicyVersions200JSONResponse) VisitListPolicyVersionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ListPolicyVersionsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ListPolicyVersionsdefaultJSONResponse) VisitListPolicyVersionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPolicyVersionRequestObject struct {
+	ID      ID    `json:"id"`
+	Version int64 `json:"version"`
+}
+
+type GetPolicyVersionResponseObject interface {
+	VisitGetPolicyVersionResponse(w http.ResponseWriter) error
+}
+
+type GetPolicyVersion200JSONResponse PolicyVersionAnswer
+
+func (response GetPolicyVersion200JSONResponse) VisitGetPolicyVersionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPolicyVersiondefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetPolicyVersiondefaultJSONResponse) VisitGetPolicyVersionResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type ListApprovalsRequestObject struct {
 	Params ListApprovalsParams
 }
@@ -5408,6 +6440,62 @@ type ListApprovalsdefaultJSONResponse struct {
 }
 
 func (response ListApprovalsdefaultJSONResponse) VisitListApprovalsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RequestApprovalRequestObject struct {
+	Params RequestApprovalParams
+	Body   *RequestApprovalJSONRequestBody
+}
+
+type RequestApprovalResponseObject interface {
+	VisitRequestApprovalResponse(w http.ResponseWriter) error
+}
+
+type RequestApproval201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type RequestApproval201JSONResponse struct {
+	Body    ApprovalAnswer
+	Headers RequestApproval201ResponseHeaders
+}
+
+func (response RequestApproval201JSONResponse) VisitRequestApprovalResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RequestApprovaldefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response RequestApprovaldefaultJSONResponse) VisitRequestApprovalResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -6876,13 +7964,40 @@ type StrictServerInterface interface {
 	// ListActionVersions List an action's versions
 	// (GET /actions/{ref}/versions)
 	ListActionVersions(ctx context.Context, request ListActionVersionsRequestObject) (ListActionVersionsResponseObject, error)
+	// ListPolicies List policies
+	// (GET /approval-policies)
+	ListPolicies(ctx context.Context, request ListPoliciesRequestObject) (ListPoliciesResponseObject, error)
+	// CreatePolicy Create a policy
+	// (POST /approval-policies)
+	CreatePolicy(ctx context.Context, request CreatePolicyRequestObject) (CreatePolicyResponseObject, error)
+	// EvaluatePolicies Try a request against the policies
+	// (POST /approval-policies/evaluate)
+	EvaluatePolicies(ctx context.Context, request EvaluatePoliciesRequestObject) (EvaluatePoliciesResponseObject, error)
+	// DeletePolicy Delete a policy
+	// (DELETE /approval-policies/{id})
+	DeletePolicy(ctx context.Context, request DeletePolicyRequestObject) (DeletePolicyResponseObject, error)
+	// GetPolicy Get a policy
+	// (GET /approval-policies/{id})
+	GetPolicy(ctx context.Context, request GetPolicyRequestObject) (GetPolicyResponseObject, error)
+	// UpdatePolicy Change a policy
+	// (PATCH /approval-policies/{id})
+	UpdatePolicy(ctx context.Context, request UpdatePolicyRequestObject) (UpdatePolicyResponseObject, error)
+	// ListPolicyVersions List a policy's versions
+	// (GET /approval-policies/{id}/versions)
+	ListPolicyVersions(ctx context.Context, request ListPolicyVersionsRequestObject) (ListPolicyVersionsResponseObject, error)
+	// GetPolicyVersion Get one version of a policy
+	// (GET /approval-policies/{id}/versions/{version})
+	GetPolicyVersion(ctx context.Context, request GetPolicyVersionRequestObject) (GetPolicyVersionResponseObject, error)
 	// ListApprovals List approvals
 	// (GET /approvals)
 	ListApprovals(ctx context.Context, request ListApprovalsRequestObject) (ListApprovalsResponseObject, error)
+	// RequestApproval Ask for a free-standing approval
+	// (POST /approvals)
+	RequestApproval(ctx context.Context, request RequestApprovalRequestObject) (RequestApprovalResponseObject, error)
 	// GetApproval Get an approval, or wait for its decision
 	// (GET /approvals/{id})
 	GetApproval(ctx context.Context, request GetApprovalRequestObject) (GetApprovalResponseObject, error)
-	// Approve Approve a request and send it
+	// Approve Approve a request, or an edit of it
 	// (POST /approvals/{id}/approve)
 	Approve(ctx context.Context, request ApproveRequestObject) (ApproveResponseObject, error)
 	// Deny Deny a request
@@ -7562,6 +8677,233 @@ func (sh *strictHandler) ListActionVersions(w http.ResponseWriter, r *http.Reque
 	}
 }
 
+// ListPolicies operation middleware
+func (sh *strictHandler) ListPolicies(w http.ResponseWriter, r *http.Request, params ListPoliciesParams) {
+	var request ListPoliciesRequestObject
+
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListPolicies(ctx, request.(ListPoliciesRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListPolicies")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListPoliciesResponseObject); ok {
+		if err := validResponse.VisitListPoliciesResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// CreatePolicy operation middleware
+func (sh *strictHandler) CreatePolicy(w http.ResponseWriter, r *http.Request) {
+	var request CreatePolicyRequestObject
+
+	var body CreatePolicyJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.CreatePolicy(ctx, request.(CreatePolicyRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "CreatePolicy")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(CreatePolicyResponseObject); ok {
+		if err := validResponse.VisitCreatePolicyResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// EvaluatePolicies operation middleware
+func (sh *strictHandler) EvaluatePolicies(w http.ResponseWriter, r *http.Request) {
+	var request EvaluatePoliciesRequestObject
+
+	var body EvaluatePoliciesJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.EvaluatePolicies(ctx, request.(EvaluatePoliciesRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "EvaluatePolicies")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(EvaluatePoliciesResponseObject); ok {
+		if err := validResponse.VisitEvaluatePoliciesResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// DeletePolicy operation middleware
+func (sh *strictHandler) DeletePolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	var request DeletePolicyRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.DeletePolicy(ctx, request.(DeletePolicyRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "DeletePolicy")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(DeletePolicyResponseObject); ok {
+		if err := validResponse.VisitDeletePolicyResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetPolicy operation middleware
+func (sh *strictHandler) GetPolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	var request GetPolicyRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetPolicy(ctx, request.(GetPolicyRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetPolicy")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetPolicyResponseObject); ok {
+		if err := validResponse.VisitGetPolicyResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// UpdatePolicy operation middleware
+func (sh *strictHandler) UpdatePolicy(w http.ResponseWriter, r *http.Request, id ID) {
+	var request UpdatePolicyRequestObject
+
+	request.ID = id
+
+	var body UpdatePolicyJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.UpdatePolicy(ctx, request.(UpdatePolicyRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "UpdatePolicy")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(UpdatePolicyResponseObject); ok {
+		if err := validResponse.VisitUpdatePolicyResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ListPolicyVersions operation middleware
+func (sh *strictHandler) ListPolicyVersions(w http.ResponseWriter, r *http.Request, id ID, params ListPolicyVersionsParams) {
+	var request ListPolicyVersionsRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ListPolicyVersions(ctx, request.(ListPolicyVersionsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ListPolicyVersions")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ListPolicyVersionsResponseObject); ok {
+		if err := validResponse.VisitListPolicyVersionsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetPolicyVersion operation middleware
+func (sh *strictHandler) GetPolicyVersion(w http.ResponseWriter, r *http.Request, id ID, version int64) {
+	var request GetPolicyVersionRequestObject
+
+	request.ID = id
+	request.Version = version
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetPolicyVersion(ctx, request.(GetPolicyVersionRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetPolicyVersion")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetPolicyVersionResponseObject); ok {
+		if err := validResponse.VisitGetPolicyVersionResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
 // ListApprovals operation middleware
 func (sh *strictHandler) ListApprovals(w http.ResponseWriter, r *http.Request, params ListApprovalsParams) {
 	var request ListApprovalsRequestObject
@@ -7581,6 +8923,39 @@ func (sh *strictHandler) ListApprovals(w http.ResponseWriter, r *http.Request, p
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(ListApprovalsResponseObject); ok {
 		if err := validResponse.VisitListApprovalsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// RequestApproval operation middleware
+func (sh *strictHandler) RequestApproval(w http.ResponseWriter, r *http.Request, params RequestApprovalParams) {
+	var request RequestApprovalRequestObject
+
+	request.Params = params
+
+	var body RequestApprovalJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.RequestApproval(ctx, request.(RequestApprovalRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "RequestApproval")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(RequestApprovalResponseObject); ok {
+		if err := validResponse.VisitRequestApprovalResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {

@@ -5,10 +5,11 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from anlyon import Client
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 class Server:
@@ -20,6 +21,10 @@ class Server:
         for line in process.stdout:
             if setting := re.fullmatch(r"\s*export (\w+)=(\S+)\s*", line):
                 self.settings[setting[1]] = setting[2]
+            if link := re.search(r"http\S+/invitations/\S+", line):
+                self.invitation = link[0]
+            if directory := re.search(r"--data-dir (\S+)", line):
+                self.data_dir = directory[1]
             if line.startswith("Ctrl-C"):
                 break
         self.agent, self.approver, self.operator = (
@@ -28,6 +33,18 @@ class Server:
 
     def client(self, key, **options):
         return Client(api_key=key, base_url=self.settings["ANLYON_BASE_URL"], **options)
+
+    def run(self, *args):
+        """Runs another command on its database, and returns what that printed."""
+        settings = {"ANLYON_DATA_DIR": self.data_dir, "ANLYON_PUBLIC_URL": self.settings["ANLYON_BASE_URL"]}
+        return subprocess.check_output([ROOT / "bin" / "anlyond", *args], env=os.environ | settings, text=True).strip()
+
+    def rest(self, role, method, path, body=None):
+        """For what the SDK has no argument for."""
+        key, base = self.settings[f"ANLYON_{role}_KEY"], self.settings["ANLYON_BASE_URL"]
+        answer = httpx.request(method, f"{base}/api/v2{path}", json=body, headers={"Authorization": f"Bearer {key}"})
+        assert answer.is_success, answer.text
+        return answer.json()["data"]
 
     def emails_sent(self):
         """Stops the server, and counts what its stand-in for Resend received."""

@@ -1,0 +1,121 @@
+package console
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
+	"anlyond/internal/idempotency"
+	"anlyond/internal/problem"
+	"anlyond/internal/text"
+)
+
+func listActions(v *visit) error {
+	all, err := v.console.Actions.List(v.ctx, v.caller)
+	if err != nil {
+		return err
+	}
+	settings := map[string][]shownField{}
+	for _, action := range all {
+		settings[action.ID] = members(action.Config, v.blueprint(action.Adapter).Config)
+	}
+	return v.render("actions", "Actions", data{"Actions": all, "Settings": settings, "Blueprints": v.console.Blueprints})
+}
+
+// blueprint is empty for an adapter that this build lacks.
+func (v *visit) blueprint(adapterType string) (found adapters.Blueprint) {
+	if i := slices.IndexFunc(v.console.Blueprints, func(b adapters.Blueprint) bool { return b.Type == adapterType }); i >= 0 {
+		found = v.console.Blueprints[i]
+	}
+	return found
+}
+
+// editAction makes a new one if the address names none.
+func editAction(v *visit) (err error) {
+	action := &actions.Action{Enabled: true, Version: actions.Version{
+		Adapter: v.value("type"), Config: jsontext.Value("{}"), RequiresApproval: true, ApprovalSeconds: actions.DefaultApprovalSeconds,
+	}}
+	f := form{Title: "New action", Submit: "Create the action", Back: "/actions"}
+	if v.id() != "" {
+		if action, err = v.console.Actions.Get(v.ctx, v.caller, v.id()); err != nil {
+			return err
+		}
+		f.Title, f.Submit, f.Intro = "Edit the action", "Save", "What is waiting still goes out if the new version allows it."
+	} else if action.Adapter == "" {
+		action.Adapter = v.console.Blueprints[0].Type
+	}
+	config := v.blueprint(action.Adapter).Config
+	if f.Fields, err = v.actionFields(action, config); err != nil {
+		return err
+	}
+	return v.ask(f, func(a *answers) error {
+		edit := actions.Edit{
+			Name: new(a.text("name")), Description: new(a.text("description")), Enabled: new(a.on("enabled")), RequiresApproval: new(a.on("requiresApproval")),
+			ApprovalSeconds: a.seconds("approvalExpiresInSeconds"), HoldSeconds: a.seconds("holdSeconds"),
+			Adapter: &actions.Adapter{Type: action.Adapter, SecretName: a.text("adapter.credentialSecret")},
+		}
+		if a.err != nil {
+			return a.err
+		}
+		if edit.Adapter.Config, err = a.object("adapter.config.", action.Config, config); err != nil {
+			return err
+		}
+		if action.ID == "" {
+			_, err = v.console.Actions.Create(v.ctx, v.caller, idempotency.Key{}, edit)
+			return v.finish("/actions", "Agents can now ask for it.", err)
+		}
+		// An action whose secret has gone can still be disabled.
+		if edit.Adapter.SecretName == action.SecretName && string(edit.Adapter.Config) == string(action.Config) {
+			edit.Adapter = nil
+		}
+		_, err = v.console.Actions.Update(v.ctx, v.caller, idempotency.Key{}, action.ID, edit)
+		return v.finish("/actions", "The action is saved.", err)
+	})
+}
+
+func (v *visit) actionFields(action *actions.Action, config []adapters.Field) ([]field, error) {
+	secrets, err := v.console.Vault.List(v.ctx, v.caller)
+	if err != nil {
+		return nil, err
+	}
+	var names []option
+	if action.SecretName != "" {
+		names = append(names, option{action.SecretName, action.SecretName})
+	}
+	for _, secret := range secrets {
+		if secret.Name != action.SecretName {
+			names = append(names, option{secret.Name, secret.Name})
+		}
+	}
+	if names == nil {
+		return nil, problem.New(problem.Conflict, "An action needs the provider's key, and this environment has no secret.", "Store it under Secrets first.")
+	}
+	span := func(seconds int) string { return text.FormatSpan(time.Duration(seconds) * time.Second) }
+	return slices.Concat([]field{
+		{Name: "name", Label: "Name", Value: action.Name, Required: true, Hint: "What agents ask for, such as send-support-email."},
+		{Name: "description", Label: "Description", Value: orEmpty(action.Description), Kind: area, Hint: "Agents and approvers see it."},
+		{Name: "adapter.credentialSecret", Label: "Secret", Value: action.SecretName, Options: names},
+	}, memberFields("adapter.config.", action.Config, config), []field{
+		{Name: "requiresApproval", Label: "A person must approve each request", Value: ticked(action.RequiresApproval), Kind: checkbox},
+		{Name: "approvalExpiresInSeconds", Label: "An approval expires after", Value: span(action.ApprovalSeconds), Hint: "Such as 30m, 12h or 7d."},
+		{Name: "holdSeconds", Label: "Hold before sending", Value: span(action.HoldSeconds), Hint: "Such as 30s. It can be cancelled for that long."},
+		{Name: "enabled", Label: "Enabled", Value: ticked(action.Enabled), Kind: checkbox},
+	}), nil
+}
+
+func deleteAction(v *visit) error {
+	action, err := v.console.Actions.Get(v.ctx, v.caller, v.id())
+	if err != nil {
+		return err
+	}
+	return v.ask(form{
+		Title: "Delete this action?", Submit: "Delete", Back: "/actions", Danger: true,
+		Intro: "What is waiting of “" + action.Name + "” will be refused. Its receipts stay.",
+	}, func(*answers) error {
+		_, err := v.console.Actions.Delete(v.ctx, v.caller, idempotency.Key{}, action.ID)
+		return v.finish("/actions", "The action is deleted.", err)
+	})
+}

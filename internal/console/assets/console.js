@@ -1,0 +1,30 @@
+import { showTimes } from "./times.js";
+import "./live.js";
+import "./keys.js";
+
+showTimes();
+setInterval(showTimes, 10_000);
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard; // which plain HTTP lacks
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
+  });
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-all]")) {
+    for (const box of target.form.querySelectorAll("[name=id]")) box.checked = target.checked;
+  }
+});
+
+// A double click must not post twice. The Back button may bring the page back, so the guard ends then.
+let posting = false;
+addEventListener("pageshow", () => (posting = false));
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (posting) event.preventDefault();
+  posting = true;
+  setTimeout(() => (posting = false), 5000);
+});

@@ -1,0 +1,108 @@
+package invocations
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/adapters"
+	"anlyond/internal/approvals"
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/environments"
+	"anlyond/internal/limits"
+)
+
+// A Review is an approval with all that its decider should know.
+type Review struct {
+	*approvals.Approval
+	// Invocation and Profile are nil for a free-standing approval.
+	Invocation *Invocation
+	Profile    *adapters.Profile
+	// The rest is set only while it is pending.
+
+	// Barred is why the caller may not vote, if so.
+	Barred error
+	// Voted says that the caller's approval stands already.
+	Voted bool
+	// Remaining is how many more approvals it needs besides the caller's.
+	Remaining int
+	// Refusal is a clause that says why it would be refused if it were approved now.
+	Refusal string
+	Limits  []limits.Forecast
+	Hold    time.Duration
+}
+
+// Review shows an approval as a vote would now find it. Given input, it shows
+// it as that edit would leave it. It changes nothing, and takes no lock.
+func (s *Service) Review(ctx context.Context, caller auth.Caller, approvalID string, input jsontext.Value) (*Review, error) {
+	if err := caller.Require(auth.ApprovalsRead, auth.ActionsRead, auth.LimitsRead); err != nil {
+		return nil, err
+	}
+	review := &Review{}
+	err := db.InSnapshot(ctx, s.Pool, func(ctx context.Context, tx *db.Tx) (err error) {
+		if review.Approval, err = approvals.Find(ctx, tx, caller.EnvironmentID, approvalID); err != nil {
+			return err
+		}
+		if !review.FreeStanding() {
+			if review.Invocation, err = find(ctx, tx, wholeColumns, caller.EnvironmentID, review.InvocationID); err != nil {
+				return err
+			}
+		}
+		if review.Status != approvals.Pending {
+			return nil
+		}
+		return s.foresee(ctx, tx, caller, review, input)
+	})
+	if err != nil || review.FreeStanding() {
+		return review, err
+	}
+	review.Profile, err = s.profileOf(ctx, review.Invocation)
+	return review, err
+}
+
+func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, review *Review, input jsontext.Value) error {
+	environment, err := environments.Peek(ctx, tx, caller.EnvironmentID)
+	if err != nil {
+		return err
+	}
+	rules, err := s.loadRules(ctx, tx, environment)
+	if err != nil {
+		return err
+	}
+	var d draft
+	inv, person := review.Invocation, rules.roster.Person(caller.Actor())
+	rules.bringUpToDate(review.Approval, review.Payload, inv, &d, environment.Now)
+	if review.Barred = caller.Require(auth.ApprovalsDecide); review.Barred == nil {
+		review.Barred = review.CheckDecider(caller, person)
+	}
+	if input != nil {
+		if edited, err := rules.tryEdit(review.Approval, inv, &d, input); err != nil {
+			return err
+		} else if edited {
+			inv.adopt(review.Edit, &d)
+		}
+	}
+	review.Voted = review.ApprovedBy(person)
+	if review.Remaining = review.Quorum.Lacks(slices.Compact(slices.Sorted(slices.Values(append(review.Approvers(), person))))); inv == nil {
+		return nil
+	}
+	granted, no := rules.permit(inv, &d, environment.Now)
+	if no != nil {
+		review.Refusal = no.explanation
+		return nil
+	}
+	var ledger limits.Ledger
+	ledger.Want(granted.holds)
+	ledger.Fetch(tx, environment.ID)
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
+	review.Limits, review.Hold = ledger.Forecast(rules.limits, granted.holds), time.Duration(granted.action.HoldSeconds)*time.Second
+	if short := ledger.Shortfalls(rules.limits, granted.holds); len(short) > 0 {
+		review.Refusal = short[0].String()
+	}
+	return nil
+}
