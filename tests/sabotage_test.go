@@ -27,6 +27,9 @@ var sabotages = []sabotage{
 		{"invocations/admit.go", "return action.RequiresApproval || verdict", "return verdict"},
 	}},
 	{"Reviewed", "the key that asked may approve", []edit{{"approvals/votes.go", "case caller.KeyID == a.AskerKeyID:", "case false:"}}},
+	{"Reviewed", "an edit is approved, and the original is sent", []edit{
+		{"invocations/decide.go", "inv.adopt(approval.Edit, &v.edited)", "approval.RequestDigest = inv.RequestDigest"},
+	}},
 	{"Capped", "sends in flight do not count", []edit{{"limits/ledger.go", "c.Consumed + c.InFlight + c.InDoubt", "c.Consumed + c.InDoubt"}}},
 	{"Sealed", "a provider's echo is not redacted", []edit{{"egress/egress.go", "call.redact(string(body))", "string(body)"}}},
 	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/resend/send.go", "case status/100 == 4 &&", "case status/100 >= 4 &&"}}},

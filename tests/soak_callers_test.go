@@ -115,7 +115,7 @@ func (s *soak) newErrand(i int) *errand {
 	ask := &checker.Ask{
 		From: []string{freeSender, countedSender, scarceSender}[random.IntN(3)], Text: fmt.Sprint("For ", n.slug, " ", random.Int()),
 		To:    []string{stranger(number / 20), fmt.Sprint("own", number, "@example.com")}[:1+random.IntN(2)],
-		Gated: random.IntN(3) == 0, Approved: map[string]bool{}, Stopped: map[string]bool{},
+		Gated: random.IntN(3) == 0, Approved: map[string]string{}, Stopped: map[string]bool{},
 	}
 	e := &errand{soak: s, tenant: n, ask: ask, key: fmt.Sprint("key-", number), random: random}
 	e.action = actionName(ask.Gated, (number/keysPerAccount*2+number%2)%len(n.accounts))
@@ -131,8 +131,12 @@ func (e *errand) record(change func()) {
 
 func (e *errand) chance(in int) bool { return e.random.IntN(in) == 0 }
 
+func (e *errand) input(text string) object {
+	return object{"from": e.ask.From, "to": e.ask.To, "subject": e.key, "text": text}
+}
+
 func (e *errand) run() {
-	body := object{"operationKey": e.key, "input": object{"from": e.ask.From, "to": e.ask.To, "subject": e.key, "text": e.ask.Text}}
+	body := object{"operationKey": e.key, "input": e.input(e.ask.Text)}
 	latest := e.follow(e.invoke(body))
 	id := latest.Get("id").String()
 	switch grade := latest.Get("grade").String(); {
@@ -189,11 +193,17 @@ func (e *errand) follow(receipt gjson.Result) (latest gjson.Result) {
 			return receipt
 		}
 	}
-	e.record(func() { e.ask.Approved[id] = true })
-	if e.chance(5) {
-		rivals.Go(func() { e.post(e.approver, approval+"/approve", nil) })
+	approved, ballot := e.ask.Text, object{}
+	if e.chance(4) {
+		e.count("caller: edits")
+		approved += ", edited"
+		ballot["input"] = e.input(approved)
 	}
-	_, latest = e.post(e.approver, approval+"/approve", nil)
+	e.record(func() { e.ask.Approved[id] = approved })
+	if e.chance(5) {
+		rivals.Go(func() { e.post(e.approver, approval+"/approve", ballot) })
+	}
+	_, latest = e.post(e.approver, approval+"/approve", ballot)
 	return latest
 }
 

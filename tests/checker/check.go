@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -64,9 +65,9 @@ func (c check) reviewed() {
 	for _, email := range c.Ledger {
 		ask, id := c.Asks[email.OperationKey], c.last[email.OperationKey].InvocationID
 		switch {
-		case ask == nil || email.From != ask.From || email.Text != ask.Text || !slices.Equal(email.To, ask.To):
-			c.add("Reviewed", "%s is not what was asked for", email.OperationKey)
-		case ask.Gated && !ask.Approved[id]:
+		case ask == nil || email.From != ask.From || email.Text != cmp.Or(ask.Approved[id], ask.Text) || !slices.Equal(email.To, ask.To):
+			c.add("Reviewed", "%s is not what was asked for, or approved", email.OperationKey)
+		case ask.Gated && ask.Approved[id] == "":
 			c.add("Reviewed", "%s was sent, and no approver approved %s", email.OperationKey, id)
 		case ask.Stopped[id]:
 			c.add("Reviewed", "%s was sent after it was denied or cancelled", email.OperationKey)

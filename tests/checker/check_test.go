@@ -13,7 +13,7 @@ func sound() History {
 	return History{
 		Environment: "ours",
 		Asks: map[string]*Ask{
-			"a": {From: "us", Text: "Hello", To: to, Gated: true, Approved: map[string]bool{"inv_1": true}, Seen: []Claim{sent}},
+			"a": {From: "us", Text: "Hello", To: to, Gated: true, Approved: map[string]string{"inv_1": "Hello"}, Seen: []Claim{sent}},
 			"b": {From: "us", Text: "Hello", To: to, Seen: []Claim{refused}},
 		},
 		Ledger:   []Email{{"e1", "a", "us", "Hello", to}},
@@ -36,6 +36,7 @@ func TestEveryRuleCanFail(t *testing.T) {
 		"Once: sent 2 times":             func(h *History) { h.Ledger = append(h.Ledger, h.Ledger[0]) },
 		"Reviewed: not what was asked":   func(h *History) { h.Ledger[0].Text = "Other" },
 		"Reviewed: no approver":          func(h *History) { h.Asks["a"].Approved = nil },
+		"Reviewed: not the edit":         func(h *History) { h.Asks["a"].Approved["inv_1"] = "Edited" },
 		"Reviewed: denied or cancelled":  func(h *History) { h.Asks["a"].Stopped = map[string]bool{"inv_1": true} },
 		"Reviewed: the key that asked":   func(h *History) { h.Asks["a"].SelfApproved = true },
 		"Capped: 1 to anyone":            func(h *History) { h.Limits[0].Amount = 0 },

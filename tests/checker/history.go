@@ -25,8 +25,8 @@ type Ask struct {
 	From, Text string
 	To         []string
 	Gated      bool
-	// Approved has the invocations that an approver tried to approve, whatever the answer.
-	Approved map[string]bool
+	// Approved has the text that an approver tried to approve for each invocation, whatever the answer.
+	Approved map[string]string
 	// Stopped has those for which a denial or a cancel was answered with success.
 	Stopped map[string]bool
 	// SelfApproved says that the asking key's own approval was answered with success.

@@ -3,9 +3,11 @@ import { showTimes } from "./times.js";
 
 const followed = document.querySelector("[data-follow]");
 const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
+// A form's own .id would be its field of that name.
+const idOf = (element) => element.getAttribute("id");
 const parts = (page) => [...page.querySelectorAll("[data-live]")];
 // As the server wrote them, before any time was made local.
-const written = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
+const written = new Map(parts(document).map((part) => [idOf(part), part.innerHTML]));
 
 async function read(address) {
   const response = await fetch(address, { headers: { "X-Refresh": "1" } });
@@ -15,9 +17,9 @@ async function read(address) {
 }
 
 function replace(part) {
-  const shown = document.getElementById(part.id);
-  if (!shown || written.get(part.id) === part.innerHTML) return;
-  written.set(part.id, part.innerHTML);
+  const shown = document.getElementById(idOf(part));
+  if (!shown || written.get(idOf(part)) === part.innerHTML) return;
+  written.set(idOf(part), part.innerHTML);
   const focused = shown.contains(document.activeElement) && document.activeElement.id;
   const ticked = [...shown.querySelectorAll("[name=id]:checked")].map((box) => box.id);
   shown.replaceChildren(...part.childNodes);
@@ -27,7 +29,7 @@ function replace(part) {
 
 async function refresh() {
   const page = new DOMParser().parseFromString(await read(followed.dataset.follow || location.href), "text/html");
-  if (page.getElementById(followed.id)?.dataset.state !== followed.dataset.state) {
+  if (page.getElementById(idOf(followed))?.dataset.state !== followed.dataset.state) {
     followed.hidden = false;
     return;
   }
