@@ -49,6 +49,7 @@ func BenchmarkSend(b *testing.B) {
 		{"plain", "open", 64, 1 << 10, 2, 1, nil},
 		{"approved", "gated", 64, 1 << 10, 2, 1, nil},
 		{"approved and heard", "gated", 64, 1 << 10, 2, 1, nil},
+		{"under 20 policies", "open", 64, 1 << 10, 2, 1, nil},
 		{"50 limits", "open", 64, 1 << 10, 2, 50, nil},
 		{"50 recipients each limited", "open", 64, 1 << 10, 50, 1, "recipient"},
 		{"250 KB", "open", 64, 250_000, 2, 1, nil},
@@ -59,6 +60,9 @@ func BenchmarkSend(b *testing.B) {
 				w.limit(1<<40, object{"period": "day", "per": c.per})
 			}
 			body, _ := json.Marshal(object{"input": email(object{"text": words(c.size), "to": addresses(0, c.recipients)})})
+			for i := 0; i < 20 && strings.HasSuffix(c.name, "policies"); i++ {
+				w.policy(object{"effect": "auto_deny", "condition": fmt.Sprintf(`recipients.exists(r, r.endsWith("@rival%d.com")) || input.subject.contains("urgent")`, i)})
+			}
 			var listener *subscriber
 			if strings.HasSuffix(c.name, "heard") {
 				listener = w.subscribe(object{"eventTypes": []string{"action.succeeded"}})

@@ -36,7 +36,7 @@ func TestEveryRuleCanFail(t *testing.T) {
 		"Once: sent 2 times":             func(h *History) { h.Ledger = append(h.Ledger, h.Ledger[0]) },
 		"Reviewed: not what was asked":   func(h *History) { h.Ledger[0].Text = "Other" },
 		"Reviewed: no approver":          func(h *History) { h.Asks["a"].Approved = nil },
-		"Reviewed: not the edit":         func(h *History) { h.Asks["a"].Approved["inv_1"] = "Edited" },
+		"Reviewed: or approved":          func(h *History) { h.Asks["a"].Approved["inv_1"] = "Edited" },
 		"Reviewed: denied or cancelled":  func(h *History) { h.Asks["a"].Stopped = map[string]bool{"inv_1": true} },
 		"Reviewed: the key that asked":   func(h *History) { h.Asks["a"].SelfApproved = true },
 		"Capped: 1 to anyone":            func(h *History) { h.Limits[0].Amount = 0 },
