@@ -2,6 +2,8 @@ GO_TEST_FLAGS ?=
 FUZZ_TIME ?= 30s
 PYTHON ?= python3
 
+export DENO_NO_UPDATE_CHECK = 1
+
 .PHONY: run build test test-sdk test-browser screenshot soak sabotage fuzz bench lint generate check-generated
 
 # Try anlyond on a throwaway database, with a stand-in for Resend.
@@ -51,6 +53,8 @@ lint: .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/deno lint
+	.venv/bin/deno check internal/console/assets/console.js
 
 generate:
 	go generate ./...

@@ -1,3 +1,4 @@
+import { all } from "./find.js";
 import { showTimes } from "./times.js";
 import "./live.js";
 import "./keys.js";
@@ -5,17 +6,17 @@ import "./keys.js";
 showTimes();
 setInterval(showTimes, 10_000);
 
-for (const button of document.querySelectorAll("[data-copy]")) {
+for (const button of all("[data-copy]")) {
   button.hidden = !navigator.clipboard; // which plain HTTP lacks
   button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    await navigator.clipboard.writeText(document.getElementById("once")?.textContent ?? "");
     button.textContent = "Copied";
   });
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-all]")) {
-    for (const box of target.form.querySelectorAll("[name=id]")) box.checked = target.checked;
+  if (target instanceof HTMLInputElement && target.matches("[data-all]")) {
+    for (const box of /** @type {HTMLInputElement[]} */ (all("[name=id]"))) box.checked = target.checked;
   }
 });
 
@@ -23,7 +24,7 @@ document.addEventListener("change", ({ target }) => {
 let posting = false;
 addEventListener("pageshow", () => (posting = false));
 document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
+  if (!(event.target instanceof HTMLFormElement) || event.target.method !== "post") return;
   if (posting) event.preventDefault();
   posting = true;
   setTimeout(() => (posting = false), 5000);

@@ -1,31 +1,36 @@
 // No single key decides: it takes the focus to a button or a field, and Enter does the rest.
+import { all, first } from "./find.js";
 
+/** @param {string} selector */
+const inFocusedRow = (selector) => first(selector, document.activeElement?.closest("li"));
+
+/** @param {number} by */
 function step(by) {
-  const rows = [...document.querySelectorAll("[data-row]")];
-  const at = rows.indexOf(document.activeElement.closest("li")?.querySelector("[data-row]"));
+  const rows = all("[data-row]");
+  const at = rows.findIndex((row) => row === inFocusedRow("[data-row]"));
   rows[Math.max(0, Math.min(at + by, rows.length - 1))]?.focus();
 }
 
+/** @type {Record<string, () => void>} */
 const shortcuts = {
   j: () => step(1),
   k: () => step(-1),
-  x: () => document.activeElement.closest("li")?.querySelector("[name=id]")?.click(),
-  X: () => document.querySelector("[data-all]")?.click(),
-  "?": () => document.getElementById("shortcuts")?.togglePopover(),
+  x: () => inFocusedRow("[name=id]")?.click(),
+  X: () => first("[data-all]", document)?.click(),
+  "?": () => first("#shortcuts", document)?.togglePopover(),
 };
 
+/** @param {string} key */
 function marked(key) {
-  const target = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const target = first(`[data-key="${CSS.escape(key)}"]`, document);
   return target && (() => (target.matches("a, [data-press]") ? target.click() : target.focus()));
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input:not([type=checkbox]), textarea, select")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
+  const typing = first(":focus:is(input:not([type=checkbox]), textarea, select)", document);
+  if (typing && event.key === "Escape") typing.blur();
   // On a form, a stray key must not lead away from what was typed.
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(".field")) return;
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || first(".field", document)) return;
   const act = shortcuts[event.key] ?? marked(event.key);
   if (act) {
     event.preventDefault();
