@@ -1618,6 +1618,7 @@ components:
         enabled: {type: boolean}
         acknowledgeBroadScope: {type: boolean, description: Needed to deny actions without naming one.}
         changeNote: {type: string, maxLength: 1000}
+        decidedBy: {type: string, enum: [team], description: anlyond has no end users.}
     PolicyMatch:
       type: object
       required: [kind, actionName, agentId, userId, tags, minAmount, conditions, condition]

@@ -20,7 +20,7 @@ func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 		"/approval-policies/{id}", policy, "{version}", "1", "/subscriptions/{id}", "/subscriptions/"+letter.text("0.subscriptionId"), "/dlq/{id}", "/dlq/"+letter.text("0.messageId"))
 	bodies := map[string]object{
 		"createLimit": {"name": "n", "dimension": "emails", "period": "day", "amount": 1},
-		"updateLimit": {"amount": 0}, "updateAction": {"enabled": false}, "invoke": {"input": email(nil)},
+		"updateLimit": {"amount": 0}, "updateAction": {"enabled": false}, "updatePolicy": {"enabled": false}, "invoke": {"input": email(nil)},
 		"resolveEffect": {"outcome": "failed", "reason": "Not in the log."}, "resolveInvocation": {"outcome": "failed", "evidence": "Not in the log."},
 		"addEffectNote": {"note": "Looking."}, "requestApproval": {"title": "t"},
 	}

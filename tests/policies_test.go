@@ -89,13 +89,41 @@ func TestPoliciesMatchOnWhoAsksAndOnFreeStandingRequests(t *testing.T) {
 	for payload, want := range map[string][2]any{
 		`{"tags": ["b", "c", "a"]}`: {"denied", 0}, `{"amount": 40, "tags": ["a"]}`: {"approved", 0},
 		`{"amount": 50.5}`: {"pending", 2}, `{"amount": "40"}`: {"pending", 2}, `{"amount": 1e999}`: {"pending", 2}, `{"amount": -1}`: {"pending", 1},
+		`{"amount": 1, "tags": "a, b"}`: {"pending", 1}, `{"amount": 1, "order": "9007199254740993"}`: {"pending", 1},
 		`{"amount": 1, "order": 9007199254740993}`: {"denied", 0}, `{"amount": 1, "order": 9007199254740992}`: {"approved", 0},
 	} {
 		t.Log(payload)
 		w.agent.post("/approvals", raw(`{"title": "Refund?", "payload": `+payload+`}`)).is(201, "status", want[0], "requiredApprovals", want[1])
 	}
 	w.operator.post("/environment/halt", nil).is(200)
-	w.agent.post("/approvals", object{"title": "t", "payload": object{"amount": 1}}).is(201, "status", "pending").says("policyExplanation", "halted")
+	waiting := w.agent.post("/approvals", object{"title": "t", "payload": object{"amount": 1}}).is(201, "status", "pending").says("policyExplanation", "halted")
+	custom(object{"effect": "auto_deny", "priority": 0, "minAmount": 1})
+	w.approver.post("/approvals/"+waiting.text("id")+"/approve", nil).is(200, "approval.status", "denied", "approval.decisionOrigin", "policy")
+}
+
+func TestNoSpellingOrErrorGetsRoundADenial(t *testing.T) {
+	w := newWorld(t)
+	w.policy(object{"effect": "auto_deny", "priority": 0, "condition": `input.text.contains("password")`})
+	for _, c := range [][2]object{
+		{{"conditions": object{"to": []string{"Ceo <ceo@example.com>"}}}, {"to": "CEO@Example.com"}},
+		{{"conditions": object{"from": "support@mail.example.com"}}, {"from": "Help <Support@mail.example.com>"}},
+		{{"condition": `input.to.exists(t, t.endsWith("@rival.com"))`}, {"to": "eve@Rival.com"}},
+		{{"condition": `verbatim.from.startsWith("The CEO")`}, {"from": "The CEO <support@mail.example.com>"}},
+		{{"condition": `"eve@rival.com" in recipients`}, {"cc": "eve@rival.com", "text": nil, "html": "<p>Hi"}},
+	} {
+		policy := w.policy(merge(object{"effect": "auto_deny"}, c[0]))
+		w.agent.invoke("open", policy, c[1]).is(200, "grade", "denied")
+		w.operator.call("DELETE", policy, nil).is(200)
+	}
+	policy := w.policy(object{"matchActionName": nil, "condition": `action.name == 'open'`})
+	w.operator.call("PATCH", "/actions/open", object{"name": "renamed"}).fails(409, "CONFLICT")
+	w.operator.call("PATCH", policy, object{}).blames("body")
+	w.operator.call("PATCH", policy, object{"condition": `action.name in ["open", "renamed"]`, "decidedBy": "team"}).is(200)
+	w.operator.call("PATCH", "/actions/open", object{"name": "renamed"}).is(200)
+
+	w.policy(object{"matchKind": "custom", "matchActionName": nil, "effect": "auto_approve", "condition": `input.ids.all(i, i in input.known)`})
+	w.agent.post("/approvals", object{"title": "t", "payload": object{"ids": make([]int, 20_000), "known": make([]int, 20_000)}}).
+		is(201, "status", "pending").says("policyExplanation", "cost limit")
 }
 
 func TestWaitingWorkMeetsThePoliciesOfTheMoment(t *testing.T) {
@@ -167,10 +195,13 @@ func TestAPolicyThatCouldNotDoWhatItSaysIsRefused(t *testing.T) {
 		"matchAgentId":    {{"matchAgentId": "nobody"}}, "matchUserId": {{"matchUserId": "nobody@example.com"}},
 		"matchTags": {{"matchTags": []string{"a"}}}, "minAmount": {{"minAmount": -1}, {"minAmount": "5"}},
 		"requiredApprovals": {{"requiredApprovals": 0}, {"requiredApprovals": 21}}, "priority": {{"priority": -1}},
-		"approvers":  {{"approvers": []string{"viewer@example.com"}}, {"approvers": []string{"ann@example.com", "ANN@example.com"}, "requiredApprovals": 2}},
-		"conditions": {{"conditions": object{"to": "ann@example.com"}}, {"conditions": object{"subjct": "x"}}, {"conditions": "x"}},
+		"approvers": {{"approvers": []string{"viewer@example.com"}}, {"approvers": []string{"ann@example.com", "ANN@example.com"}, "requiredApprovals": 2}},
+		"conditions": {{"conditions": object{"to": "ann@example.com"}}, {"conditions": object{"subjct": "x"}}, {"conditions": "x"},
+			{"conditions": object{"cc": []string{}}}, {"conditions": object{"to": "ann@example.com"}, "matchActionName": nil}},
 		"condition": {
 			{"condition": ""}, {"condition": `input.subjct == "x"`}, {"condition": `input.subject > 5`}, {"condition": `input.subject`}, {"condition": `agent.nmae == "x"`},
+			{"condition": `"CEO@example.com" in recipients`}, {"condition": `input.from == "support <support@mail.example.com>"`},
+			{"condition": `"urgent" in tags`}, {"condition": `input.to == "ceo@example.com"`, "matchActionName": nil},
 			{"condition": `input.subject == “x”`}, {"condition": `input.subject.matches("(")`}, {"condition": strings.Repeat("(", 900) + "true" + strings.Repeat(")", 900)},
 		},
 		"acknowledgeBroadScope": {{"effect": "auto_deny", "matchActionName": nil}}, "requiredApproval": {{"requiredApproval": 2}},

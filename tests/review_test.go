@@ -45,7 +45,8 @@ func TestOnlyNamedApproversDecideAndAnEditEscapesNobody(t *testing.T) {
 		outsider.decide("approve", asked, object{"input": email(object{"subject": "for bob"})}).fails(403, "AUTHORIZATION_ERROR")
 	}
 	edited := ann.decide("approve", asked, object{"input": email(object{"subject": "for bob"})}).
-		is(200, "approval.status", "pending", "approval.requiredApprovals", 2, "approval.approvers", []string{"ann@example.com", "bob@example.com"})
+		is(200, "approval.status", "pending", "approval.requiredApprovals", 2, "approval.approvers", []string{"ann@example.com", "bob@example.com"}).
+		says("approval.policyExplanation", `"for ann". Since the edit:`)
 	seen := object{"requestDigest": edited.text("approval.requestDigest")}
 	again := bob.decide("approve", asked, merge(object{"input": email(object{"subject": "for nobody"})}, seen)).is(200, "approval.status", "pending")
 	ann.decide("approve", asked, object{"requestDigest": again.text("approval.requestDigest")}).

@@ -127,16 +127,15 @@ func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, 
 	return action, nil
 }
 
-// OperationOf takes an action's name, and not its id.
-func (s Service) OperationOf(ctx context.Context, q db.Querier, environment uuid.UUID, name string) (adapters.Operation, error) {
-	action, err := s.find(ctx, q, environment, name)
-	switch {
-	case err != nil:
-		return nil, err
-	case action.Name != name:
-		return nil, problem.Missing("action named", name)
+// Operations returns each action's by its name.
+func (s Service) Operations(ctx context.Context, q db.Querier, environment uuid.UUID) (map[string]adapters.Operation, error) {
+	all, err := db.All[Action](ctx, q, selectActions, environment)
+	operations := map[string]adapters.Operation{}
+	for _, action := range all {
+		s.bind(&action.Version)
+		operations[action.Name] = action.Operation
 	}
-	return action.Operation, nil
+	return operations, err
 }
 
 // EverNamed returns the ids of the actions with this name or id, deleted ones too.

@@ -83,6 +83,8 @@ type Field struct {
 	Kind        FieldKind
 	// Caution is shown to a reviewer beside its value, and Hint to whoever types one.
 	Caution, Hint string
+	// Fold, if set, gives the one spelling of a value that policies see.
+	Fold func(string) string
 }
 
 // A Blueprint is an adapter's config, as a form asks for it.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"math"
+	"reflect"
 
 	"github.com/google/uuid"
 
@@ -19,6 +20,9 @@ func (a *API) ListPolicies(ctx context.Context, r wire.ListPoliciesRequestObject
 }
 
 func (a *API) CreatePolicy(ctx context.Context, r wire.CreatePolicyRequestObject) (wire.CreatePolicyResponseObject, error) {
+	if err := checkWord("decidedBy", r.Body.DecidedBy); err != nil {
+		return nil, err
+	}
 	policy, err := a.Policies.Create(ctx, callerOf(ctx), policyEdit(r.Body))
 	return wire.CreatePolicy201JSONResponse(policyAnswer(ctx, policy, err)), err
 }
@@ -29,6 +33,12 @@ func (a *API) GetPolicy(ctx context.Context, r wire.GetPolicyRequestObject) (wir
 }
 
 func (a *API) UpdatePolicy(ctx context.Context, r wire.UpdatePolicyRequestObject) (wire.UpdatePolicyResponseObject, error) {
+	if err := checkWord("decidedBy", r.Body.DecidedBy); err != nil {
+		return nil, err
+	}
+	if reflect.ValueOf(*r.Body).IsZero() {
+		return nil, problem.Invalid("body", "changes nothing", "Give at least one field.")
+	}
 	policy, err := a.Policies.Update(ctx, callerOf(ctx), r.ID, policyEdit(r.Body))
 	return wire.UpdatePolicy200JSONResponse(policyAnswer(ctx, policy, err)), err
 }

@@ -60,22 +60,47 @@ func (q Quorum) Implies(other Quorum) bool {
 }
 
 // Admits reports whether a person's vote would count for anything.
-func (q Quorum) Admits(person string) bool {
-	return slices.ContainsFunc(q, func(demand Demand) bool { return demand.counts(person) })
-}
+func (q Quorum) Admits(person string) bool { return q.demandsFor(person) > 0 }
 
-// Lacks returns the fewest further approvals that could meet it, after those of some distinct people.
-func (q Quorum) Lacks(people []string) (most int) {
-	for _, demand := range q {
-		lacking := demand.Count
-		for _, person := range people {
-			if demand.counts(person) {
-				lacking--
+// Lacks returns how many more approvals would meet it, after those of some distinct
+// people, if each came from whoever counts for the most demands that are not met.
+func (q Quorum) Lacks(people []string) (more int) {
+	people = slices.Clone(people)
+	for unmet := q.unmet(people); len(unmet) > 0; unmet = q.unmet(people) {
+		best, most := "", 0
+		for _, person := range unmet.Named() {
+			if demands := unmet.demandsFor(person); demands > most && !slices.Contains(people, person) {
+				best, most = person, demands
 			}
 		}
-		most = max(most, lacking)
+		if more++; most == 0 && unmet.demandsFor("") == 0 {
+			break // it names too few
+		}
+		people = append(people, best)
 	}
-	return most
+	return more
+}
+
+func (q Quorum) unmet(people []string) Quorum {
+	return slices.DeleteFunc(slices.Clone(q), func(demand Demand) bool { return count(people, demand.counts) >= demand.Count })
+}
+
+func (q Quorum) demandsFor(person string) int {
+	return count(q, func(demand Demand) bool { return demand.counts(person) })
+}
+
+// Unmeetable reports whether it names too few people who can vote.
+func (q Quorum) Unmeetable(canVote func(person string) bool) bool {
+	return slices.ContainsFunc(q, func(demand Demand) bool { return len(demand.Among) > 0 && count(demand.Among, canVote) < demand.Count })
+}
+
+func count[T any](all []T, counts func(T) bool) (n int) {
+	for _, one := range all {
+		if counts(one) {
+			n++
+		}
+	}
+	return n
 }
 
 // Named returns everyone whom it names.

@@ -6,6 +6,15 @@ import (
 	"pgregory.net/rapid"
 )
 
+func TestLacksCountsPeopleAndNotDemands(t *testing.T) {
+	ann, bob, either := []string{"ann"}, []string{"bob"}, []string{"ann", "bob"}
+	for want, quorum := range map[int]Quorum{0: nil, 1: {{1, nil}, {1, ann}, {1, either}}, 2: {{1, ann}, {1, bob}}, 3: {{3, nil}, {1, ann}, {1, bob}}} {
+		if got := quorum.Lacks(nil); got != want {
+			t.Errorf("%v lacks %d, want %d", quorum, got, want)
+		}
+	}
+}
+
 func TestAJoinedQuorumIsMetExactlyWhenEachPartIs(t *testing.T) {
 	people := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"", "a", "b", "c", "d"}), rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,6 +81,19 @@ func (a *Approval) Raise(quorum Quorum, by *Citation) {
 	if !a.Quorum.Implies(quorum) {
 		a.Quorum, a.Policy = a.Quorum.And(quorum), by
 	}
+}
+
+// Rejudge is Raise after an edit. The reviewer is told what the policies make of both requests.
+func (a *Approval) Rejudge(quorum Quorum, by *Citation) {
+	a.Quorum = a.Quorum.And(quorum)
+	if len(quorum) == 0 || by == nil || a.Policy != nil && strings.HasSuffix(a.Policy.Explanation, by.Explanation) {
+		return
+	}
+	cited := *by
+	if a.Policy != nil {
+		cited.Explanation = a.Policy.Explanation + " Since the edit: " + by.Explanation
+	}
+	a.Policy = &cited
 }
 
 // CheckDecider refuses a caller who may not vote on this approval at all.

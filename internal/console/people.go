@@ -61,7 +61,7 @@ func changeRole(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.ask(form{Title: "Change the role", Submit: "Save", Back: "/people", Intro: member.Email, Fields: []field{roleField(member.Role)}},
+	return v.ask(form{Title: "Change the role", Submit: "Save", Back: "/people", Intro: "The keys that " + member.Email + " owns keep their own scopes.", Fields: []field{roleField(member.Role)}},
 		func(a *answers) error {
 			return v.finish("/people", "The role is changed.", people.SetRole(v.ctx, member.Email, a.text("role")))
 		})

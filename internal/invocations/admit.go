@@ -193,7 +193,7 @@ func (a *admission) admit(s *set) (result, error) {
 		s.schedule(inv, approval.ExpiresAt)
 		s.record(approval.Entry(a.caller.Actor()))
 	} else if approval != nil {
-		s.closeApproval(inv, approval, openedBy(a.caller, approval), nil)
+		s.closeApproval(inv, approval, causeOf(approval, a.caller), nil)
 	}
 	if inv.State != unborn {
 		return result{invocation: inv}, nil

@@ -95,7 +95,7 @@ func (v *vote) apply(s *set) (result, error) {
 		s.record(journal.Entry{Type: "approval.voted", Actor: by, Subject: approval.ID})
 		return done, nil
 	}
-	s.closeApproval(inv, approval, by, v.ballot.Note)
+	s.closeApproval(inv, approval, causeOf(approval, v.caller), v.ballot.Note)
 	if inv != nil && v.ballot.Approve {
 		done.dispatched, done.send = true, s.dispatch(inv, &v.draft, by)
 	}
@@ -105,8 +105,9 @@ func (v *vote) apply(s *set) (result, error) {
 func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edited bool, err error) {
 	by := v.caller.Actor()
 	person := s.rules.roster.Person(by)
+	var verdict policies.Verdict
 	if approval.Status == approvals.Pending {
-		s.rules.bringUpToDate(approval, v.asked.Payload, inv, &v.draft, s.Now)
+		verdict = s.rules.bringUpToDate(approval, v.asked.Payload, inv, &v.draft, s.Now)
 	}
 	if err := approval.CheckDecider(v.caller, person); err != nil {
 		return false, err
@@ -118,6 +119,11 @@ func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edite
 		if edited, err = s.rules.tryEdit(approval, inv, &v.edited, v.ballot.Input); err != nil {
 			return false, err
 		}
+	}
+	// An invocation is checked again as it is sent. For a free-standing request, this is the last chance.
+	if inv == nil && v.ballot.Approve && verdict.Effect == policies.AutoDeny {
+		approval.Status, approval.Policy, approval.DecidedAt = approvals.AutoDenied, verdict.Policy, &s.Now
+		return false, nil
 	}
 	if edited {
 		approval.Edit.By, approval.Edit.At = by, s.Now
@@ -147,7 +153,7 @@ func (r *rules) tryEdit(approval *approvals.Approval, inv *Invocation, d *draft,
 	}
 	edit.To, edit.BindingDigest, edit.Summary = d.Input, bindingDigest(inv.Salt, d.digest), approvals.Summarise(edit.From, d.Input)
 	approval.Edit, approval.RequestDigest = &edit, d.digest
-	approval.Raise(verdict.Quorum, verdict.Policy)
+	approval.Rejudge(verdict.Quorum, verdict.Policy)
 	approval.Lapse(func(approvals.Vote) bool { return true })
 	return true, nil
 }

@@ -39,7 +39,9 @@ func (s *Service) RequestApproval(ctx context.Context, caller auth.Caller, key i
 		return nil, false, err
 	}
 	step := &asking{Question: question, caller: caller, key: key, digest: digest("", whole)}
-	done, err := s.perform(ctx, s.lane(caller.EnvironmentID), step)
+	lane := s.lane(caller.EnvironmentID)
+	lane.rules.Load().judgeQuestion(question.Payload, &step.draft, caller.KeyID) // before the lock, if the rules stand
+	done, err := s.perform(ctx, lane, step)
 	if err != nil {
 		return nil, false, err
 	}
@@ -66,6 +68,7 @@ type asking struct {
 	caller auth.Caller
 	key    idempotency.Key
 	digest []byte
+	draft  draft
 }
 
 func (a *asking) want(s *set) {
@@ -84,7 +87,7 @@ func (a *asking) apply(s *set) (result, error) {
 	case !s.rules.roster.May(a.caller.Actor(), auth.ApprovalsWrite, s.Now):
 		return result{}, auth.ErrBadKey
 	}
-	verdict := s.rules.judgeQuestion(a.Payload, a.caller.KeyID)
+	verdict := s.rules.judgeQuestion(a.Payload, &a.draft, a.caller.KeyID)
 	if s.HaltedAt != nil && verdict.Effect == policies.AutoApprove {
 		verdict = verdict.Overruled("the environment was halted")
 	}
@@ -94,7 +97,7 @@ func (a *asking) apply(s *set) (result, error) {
 		return result{}, err
 	}
 	s.keys.Add(a.key, approval.ID, new(s.Now.Add(idempotency.Retention)))
-	s.record(approval.Entry(openedBy(a.caller, approval)))
+	s.record(approval.Entry(causeOf(approval, a.caller)))
 	return result{approval: approval}, nil
 }
 

@@ -18,27 +18,31 @@ import (
 // judge says who must approve a draft that has been prepared. The draft keeps the verdict while the rules stand.
 func (r *rules) judge(action *actions.Action, d *draft, asker uuid.UUID) policies.Verdict {
 	if d.judgedUnder != r.revision {
-		request := policies.Request{ActionName: action.Name, Request: d.Request, Asker: r.roster.Key(asker)}
+		request := policies.Request{ActionName: action.Name, Request: d.Request, Fields: action.Operation.Profile().Fields, Asker: r.roster.Key(asker)}
 		d.judgedUnder, d.verdict = r.revision, r.policies.Judge(request).Under(action.RequiresApproval)
 	}
 	return d.verdict
 }
 
-func (r *rules) judgeQuestion(payload jsontext.Value, asker uuid.UUID) policies.Verdict {
-	return r.policies.Judge(policies.Request{Request: adapters.Request{Input: payload}, Asker: r.roster.Key(asker)})
+// judgeQuestion is judge for a free-standing request, whose draft holds only the verdict.
+func (r *rules) judgeQuestion(payload jsontext.Value, d *draft, asker uuid.UUID) policies.Verdict {
+	if d.judgedUnder != r.revision {
+		d.judgedUnder, d.verdict = r.revision, r.policies.Judge(policies.Request{Request: adapters.Request{Input: payload}, Asker: r.roster.Key(asker)})
+	}
+	return d.verdict
 }
 
-// bringUpToDate holds a pending approval to the rules as they are now: its quorum
-// rises with the policies, and the vote of anyone who may no longer decide lapses.
-func (r *rules) bringUpToDate(approval *approvals.Approval, payload jsontext.Value, inv *Invocation, d *draft, now time.Time) {
-	var verdict policies.Verdict
+// bringUpToDate holds a pending approval to the rules as they are now: its quorum rises with
+// the policies, and the vote of anyone who may no longer decide lapses. It returns their verdict.
+func (r *rules) bringUpToDate(approval *approvals.Approval, payload jsontext.Value, inv *Invocation, d *draft, now time.Time) (verdict policies.Verdict) {
 	if inv == nil {
-		verdict = r.judgeQuestion(payload, approval.AskerKeyID)
+		verdict = r.judgeQuestion(payload, d, approval.AskerKeyID)
 	} else if action := r.actions[inv.ActionID]; action != nil && d.prepare(action, inv.Request) == nil {
 		verdict = r.judge(action, d, inv.RequestedBy)
 	}
 	approval.Raise(verdict.Quorum, verdict.Policy)
 	approval.Lapse(func(vote approvals.Vote) bool { return !r.roster.May(vote.By, auth.ApprovalsDecide, now) })
+	return verdict
 }
 
 var statusAfter = map[policies.Effect]approvals.Status{
@@ -56,10 +60,10 @@ func (s *set) newApproval(caller auth.Caller, verdict policies.Verdict, digest [
 	return approval
 }
 
-// openedBy is who caused a new approval's status.
-func openedBy(caller auth.Caller, approval *approvals.Approval) journal.Actor {
-	if approval.Status == approvals.Pending {
-		return caller.Actor()
+// causeOf returns who brought an approval to its status in the caller's step.
+func causeOf(approval *approvals.Approval, caller auth.Caller) journal.Actor {
+	if approval.Status.Origin() == "policy" {
+		return journal.Actor{Type: "policy", ID: approval.Policy.ID}
 	}
-	return journal.Actor{Type: "policy", ID: approval.Policy.ID}
+	return caller.Actor()
 }

@@ -2,6 +2,7 @@ package invocations
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/limits"
+	"anlyond/internal/policies"
 )
 
 // A Review is an approval with all that its decider should know.
@@ -29,6 +31,8 @@ type Review struct {
 	Voted bool
 	// Remaining is how many more approvals it needs besides the caller's.
 	Remaining int
+	// Unmeetable says that too few of the people whom its quorum names can vote on it.
+	Unmeetable bool
 	// Refusal is a clause that says why it would be refused if it were approved now.
 	Refusal string
 	Limits  []limits.Forecast
@@ -74,7 +78,7 @@ func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, re
 	}
 	var d draft
 	inv, person := review.Invocation, rules.roster.Person(caller.Actor())
-	rules.bringUpToDate(review.Approval, review.Payload, inv, &d, environment.Now)
+	verdict := rules.bringUpToDate(review.Approval, review.Payload, inv, &d, environment.Now)
 	if review.Barred = caller.Require(auth.ApprovalsDecide); review.Barred == nil {
 		review.Barred = review.CheckDecider(caller, person)
 	}
@@ -86,7 +90,13 @@ func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, re
 		}
 	}
 	review.Voted = review.ApprovedBy(person)
-	if review.Remaining = review.Quorum.Lacks(slices.Compact(slices.Sorted(slices.Values(append(review.Approvers(), person))))); inv == nil {
+	review.Remaining = review.Quorum.Lacks(slices.Compact(slices.Sorted(slices.Values(append(review.Approvers(), person)))))
+	if verdict.Effect == policies.AutoDeny && inv == nil {
+		review.Refusal = fmt.Sprintf("the policy %q now denies it", verdict.Policy.Name)
+	}
+	asker := rules.roster.Person(auth.KeyActor(review.AskerKeyID))
+	review.Unmeetable = review.Quorum.Unmeetable(func(named string) bool { return named != asker && rules.roster.CanDecide(named, environment.Now) })
+	if inv == nil {
 		return nil
 	}
 	granted, no := rules.permit(inv, &d, environment.Now)

@@ -1,16 +1,20 @@
 package policies
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"time"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,22 +23,19 @@ import (
 	"anlyond/internal/text"
 )
 
+// Conditions may run under their environment's lock, so they are bounded. Cost
+// comes first, since it gives the same verdict on a busy machine.
 const (
-	// A condition may run under its environment's lock. This allows a regular expression over the largest email.
-	costLimit       = 500_000
-	maxExactInteger = 1 << 53
+	// This allows a regular expression over the largest email.
+	conditionCost = 500_000
+	requestCost   = 10 * conditionCost
+	requestTime   = time.Second
 )
 
-// The members of the variables that are objects.
-var objects = map[string]map[string]*cel.Type{
-	"agent":       {"id": cel.StringType, "name": cel.StringType},
-	"user":        {"id": cel.StringType},
-	"action":      {"name": cel.StringType},
-	"environment": {"id": cel.StringType},
-}
+const maxExactInteger = 1 << 53
 
-// newLanguage declares what a condition can see. It types the variables whose members are known, and so catches a misspelt one.
-func newLanguage(known map[string]map[string]*cel.Type) (*cel.Env, error) {
+// newLanguage declares what a condition can see. It types the variables whose shape is known, and so catches a misspelt member.
+func newLanguage(known map[string]shape) (*cel.Env, error) {
 	registry, err := types.NewRegistry()
 	if err != nil {
 		return nil, err
@@ -44,9 +45,9 @@ func newLanguage(known map[string]map[string]*cel.Type) (*cel.Env, error) {
 		cel.Variable("kind", cel.StringType), cel.Variable("tags", cel.ListType(cel.StringType)),
 		cel.Variable("recipients", cel.ListType(cel.StringType)), cel.Variable("impact", cel.MapType(cel.StringType, cel.IntType)),
 	}
-	for _, name := range append(slices.Collect(maps.Keys(objects)), "input") {
+	for _, name := range append(slices.Collect(maps.Keys(fixedShapes)), "input", "verbatim") {
 		kind := cel.MapType(cel.StringType, cel.DynType)
-		if known[name] != nil {
+		if _, typed := known[name]; typed {
 			kind = cel.ObjectType(shapePrefix + name)
 		}
 		options = append(options, cel.Variable(name, kind))
@@ -56,77 +57,6 @@ func newLanguage(known map[string]map[string]*cel.Type) (*cel.Env, error) {
 
 // untyped runs conditions, since the values are plain maps.
 var untyped = sync.OnceValues(func() (*cel.Env, error) { return newLanguage(nil) })
-
-const shapePrefix = "request."
-
-// shapes tells CEL's type checker the members of our objects.
-type shapes struct {
-	types.Provider
-	known map[string]map[string]*cel.Type
-}
-
-func (s shapes) FindStructType(name string) (*types.Type, bool) {
-	if strings.HasPrefix(name, shapePrefix) {
-		return types.NewTypeTypeWithParam(cel.ObjectType(name)), true
-	}
-	return s.Provider.FindStructType(name)
-}
-
-func (s shapes) FindStructFieldType(name, field string) (*types.FieldType, bool) {
-	kind, found := s.known[strings.TrimPrefix(name, shapePrefix)][field]
-	return &types.FieldType{Type: kind}, found
-}
-
-// A schema is as much of an action's JSON Schema as a condition is checked against.
-type schema struct {
-	Type                 any               `json:"type"`
-	Items                *schema           `json:"items"`
-	Properties           map[string]schema `json:"properties"`
-	AdditionalProperties any               `json:"additionalProperties"`
-}
-
-func (s *schema) celType() *cel.Type {
-	switch {
-	case s == nil:
-	case s.Type == "string":
-		return cel.StringType
-	case s.Type == "boolean":
-		return cel.BoolType
-	case s.Type == "array":
-		return cel.ListType(s.Items.celType())
-	}
-	return cel.DynType
-}
-
-// checkAgainst refuses a condition that does not compile, and matchers that no
-// input of the schema could meet. The schema is nil if no one action is named.
-func (r *Rule) checkAgainst(inputSchema jsontext.Value) error {
-	known := maps.Clone(objects)
-	var input schema
-	if inputSchema != nil && json.Unmarshal(inputSchema, &input) == nil && input.AdditionalProperties == false {
-		known["input"] = map[string]*cel.Type{}
-		for name, member := range input.Properties {
-			known["input"][name] = member.celType()
-		}
-	}
-	equals, err := members(r.Equals)
-	if err != nil {
-		return problem.Invalid("conditions", "has a number that is out of range", "Write it as a string.")
-	}
-	for name, value := range equals {
-		if kind := known["input"][name]; known["input"] != nil && (kind == nil || !kind.IsAssignableRuntimeType(types.DefaultTypeAdapter.NativeToValue(value))) {
-			return problem.Invalid("conditions", "could never match on "+problem.Quote(name), "Use a member of the action's inputSchema, with a value of its type.")
-		}
-	}
-	if r.Condition == nil {
-		return nil
-	}
-	language, err := newLanguage(known)
-	if err == nil {
-		_, err = compile(language, *r.Condition)
-	}
-	return err
-}
 
 func compile(language *cel.Env, condition string) (*cel.Ast, error) {
 	const fix = `Write CEL that gives true or false, such as size(recipients) > 5 or input.subject.contains("refund").`
@@ -155,16 +85,38 @@ func newCondition(source string) condition {
 		if err != nil {
 			return nil, err
 		}
-		return language.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+		return language.Program(checked, cel.CostLimit(conditionCost), cel.CostTracking(searchCost{}),
+			cel.InterruptCheckFrequency(1), cel.EvalOptions(cel.OptOptimize))
 	})
 }
 
-func (c condition) holds(variables map[string]any) (bool, error) {
+// searchCost charges "in" by the list's length, which CEL does only where it knows the type beforehand.
+type searchCost struct{}
+
+func (searchCost) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
+	if function == operators.In {
+		if list, ok := args[1].(traits.Lister); ok {
+			return new(uint64(list.Size().(types.Int)))
+		}
+	}
+	return nil
+}
+
+func (c condition) holds(f *facts) (bool, error) {
 	program, err := c()
 	if err != nil {
 		return false, err
 	}
-	value, _, err := program.Eval(variables)
+	if f.spent > requestCost || f.took > requestTime {
+		return false, errors.New("the conditions before it cost too much")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), requestTime-f.took)
+	defer cancel()
+	began := time.Now()
+	value, details, err := program.ContextEval(ctx, f.variables)
+	if f.took += time.Since(began); details.ActualCost() != nil {
+		f.spent += *details.ActualCost()
+	}
 	if err != nil {
 		return false, err
 	}

@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,10 +56,12 @@ func (s Service) Evaluate(ctx context.Context, caller auth.Caller, trial Trial) 
 	var limitations []string
 	if trial.Kind == Action {
 		limitations = []string{"The action's own requiresApproval, the limits and the halt switch are left out."}
-		operation, err := s.Actions.OperationOf(ctx, s.Pool, caller.EnvironmentID, trial.ActionName)
-		if err != nil {
-			return Evaluation{}, err
+		operations, err := s.Actions.Operations(ctx, s.Pool, caller.EnvironmentID)
+		operation := operations[trial.ActionName]
+		if operation == nil {
+			return Evaluation{}, cmp.Or[error](err, problem.Missing("action named", trial.ActionName))
 		}
+		request.Fields = operation.Profile().Fields
 		// A payload with only the members that matter is judged as it stands.
 		if normalised, err := operation.Prepare(trial.Payload); err == nil {
 			request.Request = normalised

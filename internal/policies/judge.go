@@ -3,7 +3,6 @@ package policies
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
-	"anlyond/internal/text"
 )
 
 // A Request is what policies judge.
@@ -21,6 +19,7 @@ type Request struct {
 	// ActionName is empty for a free-standing request, whose Input is its payload.
 	ActionName string
 	adapters.Request
+	Fields []adapters.Field
 	// Asker is nil if it is not known.
 	Asker *auth.Key
 }
@@ -75,9 +74,11 @@ func inOrder(a, b Policy) int {
 // Judge returns the verdict of the first policy that matches. With none, one person must approve.
 //
 // A policy that cannot tell whether it matches asks a person. Those after it
-// still add their quorum, or an agent could lower one by provoking an error.
+// still add their quorum, or an agent could lower one by provoking an error,
+// and a request that is denied either way is denied.
 func (a *Active) Judge(request Request) Verdict {
 	var doubted Verdict
+	onlyDenials := true
 	facts := &facts{Request: request, environment: a.environment}
 	for i := range a.ordered {
 		policy := &a.ordered[i]
@@ -86,7 +87,8 @@ func (a *Active) Judge(request Request) Verdict {
 			continue
 		}
 		verdict := policy.verdict(reasons, doubt)
-		if doubted.Policy == nil && doubt == "" {
+		onlyDenials = onlyDenials && policy.Effect == AutoDeny
+		if doubt == "" && (doubted.Policy == nil || onlyDenials) {
 			return verdict
 		}
 		if doubted.Policy == nil {
@@ -134,113 +136,4 @@ func (p *compiled) verdict(reasons []string, doubt string) Verdict {
 	}
 	v.Policy.Explanation = fmt.Sprintf("The policy %q %s, because %s.", p.Name, does, strings.Join(reasons, " and "))
 	return v
-}
-
-// match reports false if any matcher fails. Otherwise doubt says why one of them could not tell, if any.
-func (p *compiled) match(f *facts) (reasons []string, doubt string, matches bool) {
-	if p.Kind != Any && p.Kind != f.kind() || p.ActionName != nil && *p.ActionName != f.ActionName {
-		return nil, "", false
-	}
-	for _, matcher := range []func(*facts) finding{p.matchAgent, p.matchUser, p.matchTags, p.matchAmount, p.matchEquals, p.matchCondition} {
-		switch found := matcher(f); {
-		case found.doubt != "":
-			doubt = cmp.Or(doubt, found.doubt)
-		case found.reason == "":
-		case !found.holds:
-			return nil, "", false
-		default:
-			reasons = append(reasons, found.reason)
-		}
-	}
-	if len(reasons) == 0 {
-		reasons = []string{"it covers " + p.Covers()}
-	}
-	return reasons, doubt, true
-}
-
-// Covers says in words which requests the rule is tried on.
-func (r Rule) Covers() string {
-	if r.ActionName != nil {
-		return "the action " + *r.ActionName
-	}
-	return map[string]string{Action: "every action", Custom: "every free-standing request", Any: "every request"}[r.Kind]
-}
-
-// A finding is one matcher's. It is empty if the policy does not set that matcher.
-type finding struct {
-	holds         bool
-	reason, doubt string
-}
-
-func (p *compiled) matchAgent(f *facts) finding {
-	switch {
-	case p.Agent == nil:
-		return finding{}
-	case f.Asker == nil || f.Asker.Name == "":
-		return finding{doubt: "it is not known which key asked"}
-	}
-	return finding{holds: *p.Agent == f.Asker.Name || *p.Agent == f.Asker.ID.String(), reason: fmt.Sprintf("the key %q asked", f.Asker.Name)}
-}
-
-func (p *compiled) matchUser(f *facts) finding {
-	switch {
-	case p.User == nil:
-		return finding{}
-	case f.Asker == nil || f.Asker.OwnerEmail == nil:
-		return finding{doubt: "it matches on the owner of the key that asked, which has none"}
-	}
-	return finding{holds: *p.User == *f.Asker.OwnerEmail, reason: "a key of " + *p.User + " asked"}
-}
-
-func (p *compiled) matchTags(f *facts) finding {
-	if len(p.Tags) == 0 {
-		return finding{}
-	}
-	if f.read() != nil {
-		return unreadable
-	}
-	missing := slices.ContainsFunc(p.Tags, func(tag string) bool { return !slices.Contains(f.tags(), tag) })
-	return finding{holds: !missing, reason: "it is tagged " + strings.Join(p.Tags, ", ")}
-}
-
-func (p *compiled) matchAmount(f *facts) finding {
-	if p.MinAmount == nil {
-		return finding{}
-	}
-	amount, known := f.amount()
-	if !known {
-		return finding{doubt: "it matches on an amount, and this request has none that is a number"}
-	}
-	return finding{holds: amount >= *p.MinAmount, reason: fmt.Sprintf("the amount %.16g is at least %.16g", amount, *p.MinAmount)}
-}
-
-var unreadable = finding{doubt: "the request has a number that is out of range"}
-
-func (p *compiled) matchEquals(f *facts) finding {
-	if len(p.equals) == 0 {
-		return finding{}
-	}
-	if f.read() != nil {
-		return unreadable
-	}
-	found := finding{holds: true, reason: "the input has " + text.Excerpt(string(p.Equals))}
-	for name, wanted := range p.equals {
-		value, present := f.input[name]
-		found.holds = found.holds && present && reflect.DeepEqual(value, wanted)
-	}
-	return found
-}
-
-func (p *compiled) matchCondition(f *facts) finding {
-	if p.condition == nil {
-		return finding{}
-	}
-	if f.read() != nil {
-		return unreadable
-	}
-	holds, err := p.condition.holds(f.variables())
-	if err != nil {
-		return finding{doubt: fmt.Sprintf("its condition could not be worked out (%s)", text.Excerpt(err.Error()))}
-	}
-	return finding{holds: holds, reason: "its condition holds: " + strings.TrimSpace(*p.Condition)}
 }

@@ -52,15 +52,16 @@ const (
 		WHERE p.environment_id = $1 AND NOT p.deleted`
 )
 
-// Operations finds how an action takes its input. Package actions does that, and imports this one.
-type Operations interface {
-	OperationOf(ctx context.Context, q db.Querier, environment uuid.UUID, name string) (adapters.Operation, error)
+// Actions says how actions take their input. Package actions does that, and imports this one.
+type Actions interface {
+	// Operations returns them by the action's name.
+	Operations(ctx context.Context, q db.Querier, environment uuid.UUID) (map[string]adapters.Operation, error)
 }
 
 // Service manages policies.
 type Service struct {
 	Pool    *pgxpool.Pool
-	Actions Operations
+	Actions Actions
 }
 
 // List returns the policies in the order in which they are tried. An action's name keeps those that could apply to it.

@@ -4,8 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"strings"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
@@ -60,12 +59,20 @@ func (s Service) Delete(ctx context.Context, caller auth.Caller, id string) erro
 func FollowRename(ctx context.Context, change *environments.Change, from, to string) error {
 	all, err := current(ctx, change, change.ID)
 	for _, policy := range all {
+		if policy.conditionNames(from) && !policy.conditionNames(to) {
+			return problem.New(problem.Conflict, "The condition of the policy "+problem.Quote(policy.Name)+" names this action, and would stop matching it.",
+				"Add the new name to that condition first.").With("field", "name")
+		}
 		if policy.ActionName != nil && *policy.ActionName == from {
 			policy.ActionName = &to
 			save(change, &policy, "updated", new("Its action was renamed."))
 		}
 	}
 	return err
+}
+
+func (r *Rule) conditionNames(action string) bool {
+	return r.Condition != nil && strings.Contains(*r.Condition, "action.name") && strings.Contains(strings.ReplaceAll(*r.Condition, "'", `"`), `"`+action+`"`)
 }
 
 func (s Service) change(ctx context.Context, caller auth.Caller, work func(context.Context, *environments.Change) (*Policy, error)) (*Policy, error) {
@@ -132,17 +139,24 @@ func (s Service) checkReferences(ctx context.Context, change *environments.Chang
 			return problem.Invalid("approvers", "names "+problem.Quote(email)+", who cannot decide in this environment", "Give them the role approver first.")
 		}
 	}
-	var inputSchema jsontext.Value
-	if rule.ActionName != nil {
-		operation, err := s.Actions.OperationOf(ctx, change, change.ID, *rule.ActionName)
-		if problem.Is(err, problem.NotFound) {
-			return problem.Invalid("matchActionName", problem.Quote(*rule.ActionName)+" is not the name of an action", "Create the action first.")
-		} else if err != nil {
-			return err
-		}
-		inputSchema = operation.Profile().InputSchema
+	operations, err := s.Actions.Operations(ctx, change, change.ID)
+	switch {
+	case err != nil:
+		return err
+	case rule.ActionName != nil && operations[*rule.ActionName] == nil:
+		return problem.Invalid("matchActionName", problem.Quote(*rule.ActionName)+" is not the name of an action", "Create the action first.")
+	case rule.ActionName != nil:
+		return rule.checkAgainst(operations[*rule.ActionName].Profile().InputSchema)
+	case rule.Kind != Action || len(operations) == 0:
+		return rule.checkAgainst(nil)
 	}
-	return rule.checkAgainst(inputSchema)
+	// A rule for every action must fit at least one.
+	for _, operation := range operations {
+		if err = rule.checkAgainst(operation.Profile().InputSchema); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 func save(change *environments.Change, policy *Policy, operation string, note *string) {

@@ -148,6 +148,8 @@ func splitSender(from string) sender {
 	return sender{name: name, address: strings.TrimSpace(from[open+1 : len(from)-1])}
 }
 
+func foldAddress(named string) string { return strings.ToLower(splitSender(named).address) }
+
 func (s sender) check(field string) error {
 	// With an @, the name could pose as a sender that the action does not allow.
 	misleading := func(r rune) bool {

@@ -38,11 +38,11 @@ var Blueprint = adapters.Blueprint{Type: Type, Title: "email action", Config: []
 }}
 
 var fields = []adapters.Field{
-	{Name: "from", Label: "From", Kind: adapters.Line},
-	{Name: "to", Label: "To", Kind: adapters.List},
-	{Name: "cc", Label: "Cc", Kind: adapters.List},
-	{Name: "bcc", Label: "Bcc", Kind: adapters.List, Caution: "hidden from the other recipients"},
-	{Name: "replyTo", Label: "Reply to", Kind: adapters.List, Caution: "replies go here, not to the sender"},
+	{Name: "from", Label: "From", Kind: adapters.Line, Fold: foldAddress},
+	{Name: "to", Label: "To", Kind: adapters.List, Fold: foldAddress},
+	{Name: "cc", Label: "Cc", Kind: adapters.List, Fold: foldAddress},
+	{Name: "bcc", Label: "Bcc", Kind: adapters.List, Fold: foldAddress, Caution: "hidden from the other recipients"},
+	{Name: "replyTo", Label: "Reply to", Kind: adapters.List, Fold: foldAddress, Caution: "replies go here, not to the sender"},
 	{Name: "subject", Label: "Subject", Kind: adapters.Line},
 	{Name: "text", Label: "Text", Kind: adapters.Text},
 	{Name: "html", Label: "HTML", Kind: adapters.HTML},

@@ -449,6 +449,21 @@ func (e Period) Valid() bool {
 	}
 }
 
+// Defines values for PolicyEditDecidedBy.
+const (
+	PolicyEditDecidedByTeam PolicyEditDecidedBy = "team"
+)
+
+// Valid indicates whether the value is a known member of the PolicyEditDecidedBy enum.
+func (e PolicyEditDecidedBy) Valid() bool {
+	switch e {
+	case PolicyEditDecidedByTeam:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for PolicyEffect.
 const (
 	PolicyEffectAutoApprove     PolicyEffect = "auto_approve"
@@ -1448,8 +1463,11 @@ type PolicyEdit struct {
 	// Condition CEL of up to 2,000 characters that gives true or false.
 	Condition  strictjson.Clearable[string] `json:"condition"`
 	Conditions OptionalDocument             `json:"conditions"`
-	Effect     *PolicyEffect                `json:"effect,omitempty"`
-	Enabled    *bool                        `json:"enabled,omitempty"`
+
+	// DecidedBy anlyond has no end users.
+	DecidedBy *PolicyEditDecidedBy `json:"decidedBy,omitempty"`
+	Effect    *PolicyEffect        `json:"effect,omitempty"`
+	Enabled   *bool                `json:"enabled,omitempty"`
 
 	// MatchActionName It must exist. The policy follows a rename.
 	MatchActionName strictjson.Clearable[string] `json:"matchActionName"`
@@ -1472,6 +1490,9 @@ type PolicyEdit struct {
 	Priority          *int `json:"priority,omitempty"`
 	RequiredApprovals *int `json:"requiredApprovals,omitempty"`
 }
+
+// PolicyEditDecidedBy anlyond has no end users.
+type PolicyEditDecidedBy string
 
 // PolicyEffect defines model for PolicyEffect.
 type PolicyEffect string

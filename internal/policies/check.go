@@ -1,0 +1,133 @@
+package policies
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"anlyond/internal/problem"
+)
+
+// A shape is what the type checker knows of one object.
+type shape struct {
+	members map[string]*cel.Type
+	// open says that it may have other members too.
+	open bool
+}
+
+var fixedShapes = map[string]shape{
+	"agent":       {members: map[string]*cel.Type{"id": cel.StringType, "name": cel.StringType}},
+	"user":        {members: map[string]*cel.Type{"id": cel.StringType}},
+	"action":      {members: map[string]*cel.Type{"name": cel.StringType}},
+	"environment": {members: map[string]*cel.Type{"id": cel.StringType}},
+}
+
+func (s shape) typeOf(member string) *cel.Type {
+	if s.members[member] == nil && s.open {
+		return cel.DynType
+	}
+	return s.members[member]
+}
+
+const shapePrefix = "request."
+
+// shapes gives CEL's type checker the shapes of variables.
+type shapes struct {
+	types.Provider
+	known map[string]shape
+}
+
+func (s shapes) FindStructType(name string) (*types.Type, bool) {
+	if strings.HasPrefix(name, shapePrefix) {
+		return types.NewTypeTypeWithParam(cel.ObjectType(name)), true
+	}
+	return s.Provider.FindStructType(name)
+}
+
+func (s shapes) FindStructFieldType(name, field string) (*types.FieldType, bool) {
+	kind := s.known[strings.TrimPrefix(name, shapePrefix)].typeOf(field)
+	return &types.FieldType{Type: kind}, kind != nil
+}
+
+// A schema is as much of an action's JSON Schema as a rule is checked against.
+type schema struct {
+	Type                 any                `json:"type"`
+	Items                *schema            `json:"items"`
+	Properties           map[string]*schema `json:"properties"`
+	AdditionalProperties any                `json:"additionalProperties"`
+}
+
+func (s *schema) celType() *cel.Type {
+	switch {
+	case s == nil:
+	case s.Type == "string":
+		return cel.StringType
+	case s.Type == "boolean":
+		return cel.BoolType
+	case s.Type == "array":
+		return cel.ListType(s.Items.celType())
+	}
+	return cel.DynType
+}
+
+// checkAgainst refuses a condition that does not compile, and matchers that no
+// input of a schema could meet. Without a schema, the input may be anything.
+func (r *Rule) checkAgainst(inputSchema jsontext.Value) error {
+	known, input := maps.Clone(fixedShapes), shape{members: map[string]*cel.Type{}, open: true}
+	if described := (schema{}); inputSchema != nil && json.Unmarshal(inputSchema, &described) == nil {
+		// A rule for every action may be meant for the members of one that does not exist yet.
+		input.open = r.ActionName == nil || described.AdditionalProperties != false
+		for name, member := range described.Properties {
+			input.members[name] = member.celType()
+		}
+		known["input"], known["verbatim"] = input, input
+	}
+	if err := r.checkEquals(input); err != nil || r.Condition == nil {
+		return err
+	}
+	language, err := newLanguage(known)
+	if err != nil {
+		return err
+	}
+	checked, err := compile(language, *r.Condition)
+	if err != nil || r.Kind != Action {
+		return err
+	}
+	for _, part := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.AllMatcher()) {
+		if part.AsIdent() == "tags" {
+			return problem.Invalid("condition", "uses tags, which only free-standing requests have", "Set matchKind to custom.")
+		}
+		if literal, _ := part.AsLiteral().(types.String); unfoldedAddress(string(literal)) && !strings.Contains(*r.Condition, "verbatim") {
+			return problem.Invalid("condition", "has "+problem.Quote(string(literal))+", and a condition sees addresses bare and in lower case", "Write it so.")
+		}
+	}
+	return nil
+}
+
+var addressLike = regexp.MustCompile(`^(?:[^<>]*<)?[\w.+-]*@[\w-]+\.[\w.-]+>?$`)
+
+func unfoldedAddress(literal string) bool {
+	return addressLike.MatchString(literal) && (literal != strings.ToLower(literal) || strings.Contains(literal, "<"))
+}
+
+func (r *Rule) checkEquals(input shape) error {
+	equals, err := members(r.Equals)
+	if err != nil {
+		return problem.Invalid("conditions", "has a number that is out of range", "Write it as a string.")
+	}
+	for name, value := range equals {
+		list, isList := value.([]any)
+		dropped := !input.open && (value == "" || isList && len(list) == 0)
+		if kind := input.typeOf(name); kind == nil || dropped || !kind.IsAssignableRuntimeType(types.DefaultTypeAdapter.NativeToValue(value)) {
+			return problem.Invalid("conditions", "could never match on "+problem.Quote(name),
+				"Use a member of the action's inputSchema, with a value of its type. To match an empty one, write the condition !has(input.name).")
+		}
+	}
+	return nil
+}
