@@ -38,7 +38,8 @@ ALTER TABLE invocations ADD edit json;
 UPDATE invocations SET
     decision = CASE WHEN decision->>'status' = 'approved' THEN (decision::jsonb || '{"voters":[""]}')::json ELSE decision END,
     target = (target::jsonb || jsonb_build_object('title', request->>'subject', 'audience', (
-        SELECT string_agg(lower(address), ', ') FROM unnest(ARRAY['to', 'cc', 'bcc']) AS field, json_array_elements_text(request->field) AS address)))::json;
+        SELECT string_agg(address || CASE field WHEN 'bcc' THEN ' (bcc)' ELSE '' END, ', ')
+        FROM unnest(ARRAY['to', 'cc', 'bcc']) AS field, json_array_elements_text(request->field) AS address)))::json;
 
 -- Graded invocations by the hour in which they were asked for.
 INSERT INTO tallies (environment_id, list, owner, state, count)

@@ -2,6 +2,8 @@ package tests
 
 import (
 	"fmt"
+	"html"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +24,7 @@ func leastRole(method, path string) string {
 		return "admin"
 	case section == "secrets":
 		return "member"
-	case path == "/policies/try", method == "GET" && (rest == "" || rest == "{id}" || strings.Contains(rest, "/html/")):
+	case path == "/policies/try", path == "/password", method == "GET" && (rest == "" || rest == "{id}" || strings.Contains(rest, "/html/")):
 		return "viewer"
 	case section == "review" || section == "approvals" || path == "/receipts/{id}/cancel":
 		return "approver"
@@ -41,14 +43,18 @@ func TestEveryPageChecksItsRoleEnvironmentAndOriginAndNoLinkChangesAnything(t *t
 	for _, role := range roles {
 		people[role] = w.signedIn(role+"@example.com", role)
 	}
+	w.provider.sends(outage)
+	w.provider.reads(reply(401, `{"name": "restricted_api_key"}`))
 	strangers := map[string]visitor{
 		"/console/default/staging":  w.signedIn("staging@example.com", "admin", "--env", "staging"),
 		"/console/other/production": w.signedIn("other@example.com", "admin", "--workspace", "other"),
 	}
-	asked, action := w.agent.invoke("gated", "k", object{"html": "<p>Hi"}), w.operator.get("/actions/gated").text("id")
+	doubted := w.agent.invoke("open", "doubted", nil)
+	eventually(t, "the search to end", func() bool { return w.effect(doubted).text("reconciliation.exhausted") == "true" })
+	asked, action := w.agent.invoke("gated", "k", nil), w.operator.get("/actions/gated").text("id")
 	last := func(path string) string { return path[strings.LastIndex(path, "/")+1:] }
 	ids := map[string]string{
-		"approvals": asked.text("approvalId"), "receipts": asked.text("id"), "halt": action, "actions": action, "secrets": "RESEND_KEY",
+		"approvals": asked.text("approvalId"), "receipts": doubted.text("id"), "halt": action, "actions": action, "secrets": "RESEND_KEY",
 		"limits": last(w.limit(5, nil)), "policies": last(w.policy(nil)), "webhooks": last(w.subscribe(nil).path),
 		"keys": w.agent.get("/auth/identity").text("apiKeyId"), "people": last(w.personPath("viewer@example.com")),
 	}
@@ -135,7 +141,7 @@ func TestTheOverviewAndTheLimitsFollowTheGrades(t *testing.T) {
 	v.get("/overview").shows(200, "confirmed 2", "unknown 1", "failed 0")
 	v.post("/receipts/"+doubted.text("id")+"/resolve", "outcome", "failed", "reason", "Not in the log.").shows(303)
 	v.get("/overview?last=month").shows(200, "confirmed 2", "unknown 0", "failed 1")
-	v.get("/limits").shows(200, "1 of 3 left", "Most used: ann@example.com", ": 2 used")
+	v.get("/limits").shows(200, "2 of 3 used", "Most used: ann@example.com", ": 2 used")
 }
 
 func TestBulkCancelTakesOneKeysOrOneActionsWaitingWork(t *testing.T) {
@@ -155,4 +161,53 @@ func TestBulkCancelTakesOneKeysOrOneActionsWaitingWork(t *testing.T) {
 	v.post("/halt/cancel/" + w.operator.get("/actions/gated").text("id")).shows(303)
 	v.get("/halt").shows(200, "Cancelled 51 requests", "release 0 sends")
 	equal(t, "left", w.approver.get("/approvals?status=pending").total(), 50)
+}
+
+// kept returns a form's hidden fields and the values of its one-line fields and ticked boxes, as a browser would send them.
+func (p page) kept() (pairs []string) {
+	for _, input := range regexp.MustCompile(`<input[^>]*>`).FindAllString(p.body, -1) {
+		name, value := regexp.MustCompile(`name="([^"]*)"`).FindStringSubmatch(input), regexp.MustCompile(`value="([^"]*)"`).FindStringSubmatch(input)
+		if strings.Contains(input, " checked") {
+			pairs = append(pairs, name[1], "on")
+		} else if value != nil {
+			pairs = append(pairs, name[1], html.UnescapeString(value[1]))
+		}
+	}
+	return pairs
+}
+
+func TestAFormThatWasOpenUndoesNobodyElsesChange(t *testing.T) {
+	w := newWorld(t)
+	admin, path := w.signedIn("ann@example.com", "admin"), "/actions/gated/edit"
+	opened := append(admin.get(path).kept(), "adapter.credentialSecret", "RESEND_KEY", "description", "Mine")
+	w.operator.call("PATCH", "/actions/gated", object{"enabled": false, "holdSeconds": 30}).is(200)
+	admin.post(path, opened...).shows(303)
+	w.operator.get("/actions/gated").is(200, "enabled", false, "holdSeconds", 30, "description", "Mine", "requiresApproval", true)
+	w.operator.call("PATCH", "/actions/gated", object{"description": "Theirs"}).is(200)
+	admin.post(path, opened...).shows(409, `changed “Description” to "Theirs"`, "Mine")
+
+	w.policy(object{"requiredApprovals": 2})
+	asked := w.agent.invoke("open", "k", object{"bcc": "eve@example.com"})
+	path = "/approvals/" + asked.text("approvalId") + "/edit"
+	opened = append(admin.get(path).kept(), "input.text", "Mine")
+	w.approver.decide("approve", asked, object{"input": email(nil)}).is(200)
+	equal(t, "the bcc is back", strings.Contains(admin.post(path, opened...).shows(200, "Mine").body, "eve@"), false)
+}
+
+func TestDeadLettersAndWebhooksInTheConsole(t *testing.T) {
+	w := newWorld(t)
+	admin, listener := w.signedIn("ann@example.com", "admin"), w.subscribe(object{"eventTypes": []string{"action.succeeded"}}).answers(reply(410, ""))
+	w.agent.invoke("open", "<b>k</b>", nil)
+	letter, path := w.deadLetters(1).text("0.messageId"), strings.Replace(listener.path, "/events/subscriptions", "/webhooks", 1)
+	admin.get("/webhooks").shows(200, "disabled", "1 message could not be delivered", "answered 410", "<b>k</b>")
+	equal(t, "a viewer sees the path", strings.Contains(w.signedIn("bob@example.com", "viewer").get("/webhooks").shows(200).body, "/hooks"), false)
+	admin.post("/dead-letters", "redeliver", letter).shows(409, "disabled")
+	listener.answers(nil)
+	admin.post(path+"/edit", append(admin.get(path+"/edit").kept(), "enabled", "on")...).shows(303)
+	equal(t, "a new secret", admin.post(path+"/rotate").shownOnce() != listener.secret, true)
+	admin.post("/dead-letters").shows(303)
+	listener.await(2)
+	admin.post(path + "/delete").shows(303)
+	admin.get("/webhooks?offset=50").shows(303)
+	admin.get("/webhooks").shows(200, "Nobody is listening")
 }

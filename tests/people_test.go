@@ -132,3 +132,27 @@ func TestRemovingAPersonEndsTheirPagesKeysAndVotes(t *testing.T) {
 	admin.vote("approve", w.approval(own)).shows(403, "belongs to the person who is deciding")
 	w.sent(0)
 }
+
+func TestADemotionTakesAwayDecidingKeysAndOpenLinks(t *testing.T) {
+	w := newWorld(t)
+	ann, bob := w.signedIn("ann@example.com", "admin"), w.signedIn("bob@example.com", "admin")
+	decides, asks := w.key("--role", "approver", "--user", "bob@example.com"), w.key("--user", "bob@example.com")
+	kept := bob.post("/people/new", "email", "carol@example.com", "role", "admin").shownOnce()
+	ann.post(w.personPath("bob@example.com")+"/edit", "role", "viewer").shows(303)
+	bob.get("/people").shows(403)
+	bob.get(kept).shows(404)
+	decides.get("/approvals").fails(401, "AUTHENTICATION_FAILED")
+	asks.get("/approvals").is(200)
+}
+
+func TestChangingAPasswordNeedsThePresentOne(t *testing.T) {
+	w := newWorld(t)
+	here, there := w.signedIn("ann@example.com", "viewer"), w.visitor()
+	there.signIn("ann@example.com", password).shows(303)
+	here.post("/password", "present", "a guess", "password", "a different password").shows(401)
+	here.post("/password", "present", password, "password", "a different password").shows(303)
+	here.get("/inbox").shows(200, "Your password is changed")
+	there.get("/inbox").shows(303)
+	there.signIn("ann@example.com", password).shows(401)
+	there.signIn("ann@example.com", "a different password").shows(303)
+}

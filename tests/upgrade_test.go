@@ -8,12 +8,28 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
+// schema2 returns a world with the dump loaded and no server, and the notes that go with the dump.
+func schema2(t *testing.T) (*world, gjson.Result) {
 	w := emptyWorld(t, "template0")
 	dump, _ := os.ReadFile("testdata/schema-2.sql")
 	notes, _ := os.ReadFile("testdata/schema-2.json")
-	kept := gjson.ParseBytes(notes)
 	w.load(string(dump))
+	return w, gjson.ParseBytes(notes)
+}
+
+func TestWhatSchema2HadApprovedAndNotSentIsStillApproved(t *testing.T) {
+	w, kept := schema2(t)
+	w.exec(`
+		UPDATE invocations SET state = 'queued', reason = 'environment_halted', due_at = now(),
+			decision = json_build_object('status', 'approved', 'requestDigest', encode(request_digest, 'base64'), 'at', now())
+		WHERE state = 'awaiting_approval'`)
+	w.server = w.serve("ANLYON_ROOT_KEY=" + kept.Get("rootKey").String())
+	w.agent, w.operator = w.client(kept.Get("agent").String()), w.client(kept.Get("operator").String())
+	w.graded(w.agent.invoke("gated", "awaiting", nil).text("id"), "confirmed")
+}
+
+func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
+	w, kept := schema2(t)
 	// As if it were left a moment ago.
 	w.exec(`UPDATE approvals SET expires_at = now() + interval '1 day'`)
 	w.exec(`UPDATE invocations SET due_at = now(), give_up_at = now() + interval '1 hour' WHERE state = 'queued'`)

@@ -21,6 +21,8 @@ const (
 	attemptWindow = 15 * time.Minute
 )
 
+var errWrongPassword = problem.New(problem.Unauthenticated, "The address or the password is wrong.", "If you have lost the password, ask an admin for a new link.")
+
 // SignIn returns a login's token. Attempts are counted by address, over all
 // replicas, and an unknown address is treated just like a known one.
 func SignIn(ctx context.Context, pool *pgxpool.Pool, email, password string) (token string, err error) {
@@ -47,7 +49,7 @@ func SignIn(ctx context.Context, pool *pgxpool.Pool, email, password string) (to
 		return "", err
 	}
 	if len(matching) == 0 {
-		return "", problem.New(problem.Unauthenticated, "The address or the password is wrong.", "If you have lost the password, ask an admin for a new link.")
+		return "", errWrongPassword
 	}
 	err = db.InTx(ctx, pool, func(_ context.Context, tx *db.Tx) error {
 		token = openLogin(tx, email, matching)

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -89,6 +90,33 @@ func AcceptInvitation(ctx context.Context, pool *pgxpool.Pool, token, password s
 	if err != nil {
 		return "", err
 	}
+	return setPassword(ctx, pool, *invitation, password, func(ctx context.Context, change *environments.Change) error {
+		used, err := db.One[Invitation](ctx, change, `DELETE FROM invitations WHERE token_hash = $1 RETURNING user_id`, hashToken(token))
+		if err == nil && used == nil {
+			return ErrBadInvitation
+		}
+		return err
+	})
+}
+
+// ChangePassword needs the present one, and returns the token of the only login that remains.
+func ChangePassword(ctx context.Context, pool *pgxpool.Pool, seat Seat, present, password string) (login string, err error) {
+	proof, err := SignIn(ctx, pool, seat.Email, present)
+	if err != nil {
+		return "", err
+	}
+	// That login may be for the same address in another workspace, or have ended since.
+	switch seats, err := Seats(ctx, pool, proof); {
+	case err != nil:
+		return "", err
+	case !slices.ContainsFunc(seats, func(opened Seat) bool { return opened.ID == seat.ID }):
+		return "", errWrongPassword
+	}
+	return setPassword(ctx, pool, Invitation{seat.ID, seat.EnvironmentID, seat.Email}, password, nil)
+}
+
+// setPassword commits only if confirm, when there is one, agrees.
+func setPassword(ctx context.Context, pool *pgxpool.Pool, of Invitation, password string, confirm func(context.Context, *environments.Change) error) (login string, err error) {
 	if n := utf8.RuneCountInString(password); n < ShortestPassword || n > longestPassword {
 		return "", problem.Invalid("password", fmt.Sprintf("has %d characters", n), fmt.Sprintf("Use %d to %d.", ShortestPassword, longestPassword))
 	}
@@ -96,15 +124,13 @@ func AcceptInvitation(ctx context.Context, pool *pgxpool.Pool, token, password s
 	if err != nil {
 		return "", err
 	}
-	person := personActor(invitation.UserID)
-	return environments.Configure(ctx, pool, invitation.EnvironmentID, person, func(ctx context.Context, change *environments.Change) (string, error) {
-		// The person is locked before the invitation, as in Invite.
-		replacePassword(change.Tx, invitation.UserID, &hash)
-		used, err := db.One[Invitation](ctx, change, `DELETE FROM invitations WHERE token_hash = $1 RETURNING user_id`, hashToken(token))
-		if err == nil && used == nil {
-			return "", ErrBadInvitation
+	person := personActor(of.UserID)
+	return environments.Configure(ctx, pool, of.EnvironmentID, person, func(ctx context.Context, change *environments.Change) (string, error) {
+		// The person is locked before their invitation, as in Invite.
+		if replacePassword(change.Tx, of.UserID, &hash); confirm != nil {
+			err = confirm(ctx, change)
 		}
 		change.Record("user.password_set", person.ID, nil)
-		return openLogin(change.Tx, invitation.Email, []string{hash}), err
+		return openLogin(change.Tx, of.Email, []string{hash}), err
 	})
 }

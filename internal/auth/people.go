@@ -90,16 +90,17 @@ func (p People) Invite(ctx context.Context, email, role string) (token string, e
 		if err != nil {
 			return "", err
 		}
-		if err := p.setRole(change, id, role, "user.invited"); err != nil {
+		if err := p.setRole(ctx, change, id, role, "user.invited"); err != nil {
 			return "", err
 		}
+		byAdmin, hasAWayIn := p.Admin != nil, known.HasPassword || known.Beyond
 		switch {
-		case p.Admin != nil && !known.Member && known.Trusted && (known.HasPassword || known.Beyond):
+		case byAdmin && !known.Member && known.Trusted && hasAWayIn:
 			return "", nil
 		case known.Beyond:
 			return "", problem.New(problem.Forbidden, "This person needs a new link, and has a role in an environment where you are not an admin.",
 				"Have an operator run `anlyond users create` for them.")
-		case p.Admin != nil || !known.Member && !known.Trusted:
+		case byAdmin || !known.Member && !known.Trusted:
 			replacePassword(change.Tx, id, nil)
 		}
 		return issueInvitation(change, id, p.Admin), nil
@@ -113,7 +114,7 @@ func (p People) SetRole(ctx context.Context, email, role string) error {
 		if err != nil {
 			return "", err
 		}
-		return "", p.setRole(change, member.ID, role, "user.role_changed")
+		return "", p.setRole(ctx, change, member.ID, role, "user.role_changed")
 	})
 	return err
 }
@@ -121,7 +122,7 @@ func (p People) SetRole(ctx context.Context, email, role string) error {
 // errOwnRole also keeps the last admin from locking everyone out.
 var errOwnRole = problem.New(problem.Forbidden, "Admins cannot change or remove their own role.", "Ask another admin.")
 
-func (p People) setRole(change *environments.Change, id uuid.UUID, role, entryType string) error {
+func (p People) setRole(ctx context.Context, change *environments.Change, id uuid.UUID, role, entryType string) error {
 	switch {
 	case !slices.Contains(PersonRoles, role):
 		return problem.Invalid("role", problem.Quote(role)+" is not known", problem.OneOf(PersonRoles...))
@@ -132,7 +133,32 @@ func (p People) setRole(change *environments.Change, id uuid.UUID, role, entryTy
 		INSERT INTO members (environment_id, user_id, role) VALUES ($1, $2, $3)
 		ON CONFLICT (environment_id, user_id) DO UPDATE SET role = excluded.role`, change.ID, id, role)
 	change.Record(entryType, id.String(), journal.Data{"role": role})
-	return nil
+	if role != admin {
+		withdrawLinks(change, id)
+	}
+	// The command line may want a person who only owns a key.
+	if p.Admin == nil || slices.Contains(personScopes[role], ApprovalsDecide) {
+		return nil
+	}
+	return revokeOwned(ctx, change, id, func(key *Key) bool { return slices.Contains(key.Scopes, ApprovalsDecide) })
+}
+
+// withdrawLinks ends the links into this environment that someone who is no longer its admin has made, and may have kept.
+func withdrawLinks(change *environments.Change, maker uuid.UUID) {
+	change.Queue(`
+		DELETE FROM invitations WHERE user_id IN (
+			SELECT u.id FROM members m JOIN users u ON u.id = m.user_id WHERE m.environment_id = $1 AND u.invited_by = $2 AND u.password_hash IS NULL)`,
+		change.ID, maker)
+}
+
+func revokeOwned(ctx context.Context, change *environments.Change, owner uuid.UUID, which func(*Key) bool) error {
+	owned, err := db.All[Key](ctx, change, selectKeys+` AND k.owner_id = $2 AND k.revoked_at IS NULL`, change.ID, owner)
+	for i := range owned {
+		if which(&owned[i]) {
+			revoke(change, &owned[i])
+		}
+	}
+	return err
 }
 
 // Remove takes away a person's role, and revokes the keys that they own here.
@@ -148,11 +174,8 @@ func (p People) Remove(ctx context.Context, email string) error {
 		change.Queue(`DELETE FROM members WHERE environment_id = $1 AND user_id = $2`, change.ID, member.ID)
 		change.Queue(`DELETE FROM invitations WHERE environment_id = $1 AND user_id = $2`, change.ID, member.ID)
 		change.Record("user.removed", member.ID.String(), nil)
-		owned, err := db.All[Key](ctx, change, selectKeys+` AND k.owner_id = $2 AND k.revoked_at IS NULL`, change.ID, member.ID)
-		for i := range owned {
-			revoke(change, &owned[i])
-		}
-		return "", err
+		withdrawLinks(change, member.ID)
+		return "", revokeOwned(ctx, change, member.ID, func(*Key) bool { return true })
 	})
 	return err
 }
@@ -167,24 +190,3 @@ func findMember(ctx context.Context, change *environments.Change, email string) 
 
 // FoldEmail is the one spelling of a person's address.
 func FoldEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
-
-// Names returns what to call each of actors: a key's name, or a person's address.
-func Names(ctx context.Context, q db.Querier, caller Caller, actors ...journal.Actor) (map[journal.Actor]string, error) {
-	var wanted []uuid.UUID
-	for _, actor := range actors {
-		if id, err := uuid.Parse(actor.ID); err == nil {
-			wanted = append(wanted, id)
-		}
-	}
-	rows, err := db.All[struct {
-		journal.Actor
-		Name string
-	}](ctx, q, `
-		SELECT 'api_key' AS actor_type, id::text AS actor_id, name FROM api_keys WHERE environment_id = $1 AND id = ANY ($3)
-		UNION ALL SELECT 'user', id::text, email FROM users WHERE workspace_id = $2 AND id = ANY ($3)`, caller.EnvironmentID, caller.WorkspaceID, wanted)
-	names := map[journal.Actor]string{}
-	for _, row := range rows {
-		names[row.Actor] = row.Name
-	}
-	return names, err
-}

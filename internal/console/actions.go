@@ -2,15 +2,14 @@ package console
 
 import (
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"anlyond/internal/actions"
 	"anlyond/internal/adapters"
+	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/problem"
-	"anlyond/internal/text"
 )
 
 func listActions(v *visit) error {
@@ -44,6 +43,9 @@ func editAction(v *visit) (err error) {
 			return err
 		}
 		f.Title, f.Submit, f.Intro = "Edit the action", "Save", "What is waiting still goes out if the new version allows it."
+		if !v.May(auth.ActionsGovern) {
+			f.Intro = "Your role can change the description, and switch it on and off. The rest takes an admin."
+		}
 	} else if action.Adapter == "" {
 		action.Adapter = v.console.Blueprints[0].Type
 	}
@@ -93,15 +95,14 @@ func (v *visit) actionFields(action *actions.Action, config []adapters.Field) ([
 	if names == nil {
 		return nil, problem.New(problem.Conflict, "An action needs the provider's key, and this environment has no secret.", "Store it under Secrets first.")
 	}
-	span := func(seconds int) string { return text.FormatSpan(time.Duration(seconds) * time.Second) }
 	return slices.Concat([]field{
 		{Name: "name", Label: "Name", Value: action.Name, Required: true, Hint: "What agents ask for, such as send-support-email."},
 		{Name: "description", Label: "Description", Value: orEmpty(action.Description), Kind: area, Hint: "Agents and approvers see it."},
 		{Name: "adapter.credentialSecret", Label: "Secret", Value: action.SecretName, Options: names},
 	}, memberFields("adapter.config.", action.Config, config), []field{
 		{Name: "requiresApproval", Label: "A person must approve each request", Value: ticked(action.RequiresApproval), Kind: checkbox},
-		{Name: "approvalExpiresInSeconds", Label: "An approval expires after", Value: span(action.ApprovalSeconds), Hint: "Such as 30m, 12h or 7d."},
-		{Name: "holdSeconds", Label: "Hold before sending", Value: span(action.HoldSeconds), Hint: "Such as 30s. It can be cancelled for that long."},
+		{Name: "approvalExpiresInSeconds", Label: "An approval expires after", Value: seconds(action.ApprovalSeconds), Hint: "Such as 30m, 12h or 7d."},
+		{Name: "holdSeconds", Label: "Hold before sending", Value: seconds(action.HoldSeconds), Hint: "Such as 30s. It can be cancelled for that long."},
 		{Name: "enabled", Label: "Enabled", Value: ticked(action.Enabled), Kind: checkbox},
 	}), nil
 }

@@ -73,6 +73,7 @@ var Routes = []Route{
 	{get, "/approvals/{id}", auth.ApprovalsRead, reviewOne},
 	{both, "/approvals/{id}/edit", auth.ApprovalsDecide, editRequest},
 	{get, "/changes", auth.EventsRead, awaitChange},
+	{both, "/password", auth.ApprovalsRead, changePassword},
 	{get, "/overview", auth.ActionsRead, overview},
 
 	{get, "/receipts", auth.ActionsRead, listReceipts},

@@ -33,11 +33,10 @@ func editRequest(v *visit) error {
 		Title: "Edit the request", Intro: "You will see what has changed before anything is approved.",
 		Submit: "Review the changes", Back: "/approvals/" + v.id(), Fields: memberFields("input.", request, fields),
 	}
-	if v.posted() && v.value("again") != "" {
-		f.refill(v)
-		return v.render("form", f.Title, f)
-	}
 	return v.ask(f, func(a *answers) error {
+		if f.refill(v); a.on("again") {
+			return v.render("form", f.Title, f)
+		}
 		input, err := a.object("input.", request, fields)
 		if err != nil {
 			return err
@@ -65,7 +64,6 @@ func editRequest(v *visit) error {
 		if err := v.learnNames(c.actors()...); err != nil {
 			return err
 		}
-		f.refill(v)
 		return v.render("edited", "Review your edit", data{"Card": c, "Input": string(after.Invocation.Request), "Typed": f.Fields, "Untouched": untouched})
 	})
 }

@@ -1,16 +1,12 @@
 package console
 
 import (
-	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-	"unicode"
 
 	"anlyond/internal/problem"
-	"anlyond/internal/text"
 )
 
 // A form is a page that asks, and then does one thing. With no fields, it asks for confirmation.
@@ -30,6 +26,8 @@ type field struct {
 	Kind                     fieldKind
 	Options                  []option
 	Required, Fixed, Wrong   bool
+	// Was is a hash of the stored value that the visitor began from.
+	Was string
 }
 
 type fieldKind string
@@ -46,17 +44,28 @@ type option struct{ Value, Label string }
 
 func options[T ~string](values ...T) (all []option) {
 	for _, value := range values {
-		all = append(all, option{string(value), strings.TrimSuffix(sentence(strings.ReplaceAll(string(value), "_", " ")), ".")})
+		all = append(all, option{string(value), capitalised(string(value))})
 	}
 	return all
 }
 
-func ticked(on bool) string { return map[bool]string{true: "on"}[on] }
+func ticked(on bool) string {
+	if on {
+		return "on"
+	}
+	return ""
+}
 
 // ask shows a form until submit takes it. After a problem, all that was typed is still there, but for a secret.
 func (v *visit) ask(f form, submit func(*answers) error) error {
+	for i := range f.Fields {
+		f.Fields[i].Was = hashOf(f.Fields[i].Value)
+	}
 	if v.posted() {
-		err := submit(&answers{visit: v})
+		err := f.merge(v)
+		if err == nil {
+			err = submit(&answers{visit: v})
+		}
 		if err == nil {
 			return nil
 		}
@@ -64,6 +73,27 @@ func (v *visit) ask(f form, submit func(*answers) error) error {
 		f.refill(v)
 	}
 	return v.render("form", f.Title, f)
+}
+
+// merge keeps a form that was open for a while from undoing what someone else has done meanwhile.
+// A field that the visitor left alone takes the stored value, and one that both have changed is a problem, once.
+func (f *form) merge(v *visit) (conflict error) {
+	for _, field := range f.Fields {
+		switch was, typed := v.r.PostForm.Get("was."+field.Name), hashOf(v.r.PostForm.Get(field.Name)); {
+		case was == "" || was == field.Was || typed == field.Was:
+		case typed == was:
+			v.r.PostForm.Set(field.Name, field.Value)
+			v.r.Form.Set(field.Name, field.Value)
+		default:
+			conflict = problem.New(problem.Conflict, "Someone else has changed “"+field.Label+"” to "+problem.Quote(field.Value)+" since you opened this.",
+				"Send the form again to put yours in its place.").With("field", field.Name)
+		}
+	}
+	return conflict
+}
+
+func hashOf(value string) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(unixLines(value))))
 }
 
 func (f *form) refill(v *visit) {
@@ -84,55 +114,6 @@ func (f *form) refill(v *visit) {
 		}
 	}
 }
-
-// answers reads a posted form, and keeps the first value that it could not read in err.
-type answers struct {
-	*visit
-	err error
-}
-
-func (a *answers) text(name string) string { return unixLines(a.value(name)) }
-func (a *answers) on(name string) bool     { return a.value(name) != "" }
-
-// optional is nil if the field is empty.
-func (a *answers) optional(name string) *string {
-	if !a.on(name) {
-		return nil
-	}
-	return new(a.text(name))
-}
-
-// words splits on commas and white space.
-func (a *answers) words(name string) []string {
-	return strings.FieldsFunc(a.value(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
-
-func (a *answers) integer(name string) int {
-	n, err := strconv.Atoi(a.value(name))
-	a.check(name, err, "is not a whole number", "Use digits alone, with no comma or point.")
-	return n
-}
-
-func (a *answers) span(name string) time.Duration {
-	span, err := text.ParseSpan(cmp.Or(a.value(name), "0"))
-	a.check(name, err, "is not a span of time", "Write it as 30s, 15m, 12h or 7d.")
-	return span
-}
-
-func (a *answers) seconds(name string) *int {
-	return new(int((a.span(name) + time.Second - 1) / time.Second))
-}
-
-func (a *answers) check(name string, err error, complaint, fix string) {
-	if err != nil && a.err == nil {
-		a.err = problem.Invalid(name, complaint, fix)
-	}
-}
-
-// unixLines undoes what a browser does to every line break that it submits.
-var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace
-
-func orEmpty(s *string) string { return *cmp.Or(s, new("")) }
 
 // named finds the thing that the address names in a list that a service has returned.
 func named[T any](v *visit, kind string, all []T, err error, id func(T) string) (*T, error) {

@@ -31,7 +31,7 @@ var tabs = []option{{"pending", "Waiting"}, {"approved", "Approved"}, {"denied",
 func inbox(v *visit) error {
 	status := approvals.Status(cmp.Or(v.value("status"), string(approvals.Pending)))
 	rows, total, err := v.console.Approvals.Headings(v.ctx, v.caller, approvals.Filter{Status: status}, v.page())
-	if err != nil {
+	if err != nil || v.pastTheEnd(total) {
 		return err
 	}
 	askers := make([]journal.Actor, len(rows))
@@ -156,7 +156,7 @@ func decide(v *visit) error {
 	case len(failed) == 0 && len(ids) == 1:
 		return v.redirect(v.Base + "/inbox?decided=" + ids[0])
 	case len(failed) == 0:
-		return v.finish("/inbox", map[bool]string{true: "You approved ", false: "You denied "}[ballot.Approve]+counted(len(ids), "request")+".", nil)
+		return v.finish("/inbox", "You "+verb(ballot.Approve)+" "+counted(len(ids), "request")+".", nil)
 	case v.Problem.Details["field"] == "requestDigest":
 		v.Problem = problem.New(problem.Conflict, "Someone edited the request after you opened it, so your vote was not cast.", "It is below as it is now.")
 	}

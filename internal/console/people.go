@@ -30,7 +30,7 @@ func listPeople(v *visit) error {
 func roleField(role string) field {
 	return field{
 		Name: "role", Label: "Role", Value: role, Options: options(auth.PersonRoles...),
-		Hint: "A viewer reads. An approver also decides. A member also halts, recovers, and sets up actions and secrets. An admin does everything.",
+		Hint: "A viewer reads. An approver also decides. A member also halts, recovers, sets secrets, and makes new actions, even ones that need no approval. An admin does everything.",
 	}
 }
 
@@ -61,7 +61,7 @@ func changeRole(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.ask(form{Title: "Change the role", Submit: "Save", Back: "/people", Intro: "The keys that " + member.Email + " owns keep their own scopes.", Fields: []field{roleField(member.Role)}},
+	return v.ask(form{Title: "Change the role", Submit: "Save", Back: "/people", Intro: "If " + member.Email + " becomes a viewer, those of their keys that can decide are revoked.", Fields: []field{roleField(member.Role)}},
 		func(a *answers) error {
 			return v.finish("/people", "The role is changed.", people.SetRole(v.ctx, member.Email, a.text("role")))
 		})

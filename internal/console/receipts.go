@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -40,7 +39,7 @@ func listUnknown(v *visit) error {
 
 func (v *visit) listInvocations(template, title string, filter invocations.Filter, page data) error {
 	rows, total, err := v.console.Invocations.List(v.ctx, v.caller, filter, v.page())
-	if err != nil {
+	if err != nil || v.pastTheEnd(total) {
 		return err
 	}
 	page["Rows"], page["Pager"] = rows, v.pager(total)
@@ -121,8 +120,11 @@ func reviewMoments(approval *approvals.Approval) (all []moment) {
 		all = append(all, moment{At: edit.At, What: "Edited", By: edit.By})
 	}
 	for _, vote := range approval.Votes {
-		what := map[bool]string{true: "Approved", false: "Denied"}[vote.Approve]
-		all = append(all, moment{At: vote.At, What: what, By: vote.By, Detail: cmp.Or(map[bool]string{true: "This vote later lapsed."}[vote.Lapsed], orEmpty(vote.Note))})
+		m := moment{At: vote.At, What: capitalised(verb(vote.Approve)), By: vote.By, Detail: orEmpty(vote.Note)}
+		if vote.Lapsed {
+			m.Detail = "This vote later lapsed."
+		}
+		all = append(all, m)
 	}
 	return all
 }

@@ -17,10 +17,13 @@ func reconcile(v *visit) error {
 }
 
 // askAbout is ask for a form that acts on the receipt in the address, which it names.
-func (v *visit) askAbout(f form, notice string, act func(*answers) (invocations.Receipt, error)) error {
+func (v *visit) askAbout(onlyInDoubt bool, f form, notice string, act func(*answers) (invocations.Receipt, error)) error {
 	inv, err := v.console.Invocations.Get(v.ctx, v.caller, v.id(), 0)
 	if err != nil {
 		return err
+	}
+	if onlyInDoubt && inv.State != invocations.Unknown {
+		return v.finish(v.receiptPath(), "This is not in doubt.", nil)
 	}
 	f.Back, f.Intro = v.receiptPath(), "“"+inv.Target.Title+"” to "+inv.Target.Audience+".\n\n"+f.Intro
 	return v.ask(f, func(a *answers) error {
@@ -30,14 +33,14 @@ func (v *visit) askAbout(f form, notice string, act func(*answers) (invocations.
 }
 
 func replay(v *visit) error {
-	return v.askAbout(form{
+	return v.askAbout(true, form{
 		Title: "Replay this send?", Submit: "Replay",
 		Intro: "It is written once more under the same key. If the first write arrived, the provider sends nothing new. If it did not, this one goes out.",
 	}, "It was replayed.", func(*answers) (invocations.Receipt, error) { return v.console.Invocations.Replay(v.ctx, v.target()) })
 }
 
 func resolve(v *visit) error {
-	return v.askAbout(form{
+	return v.askAbout(true, form{
 		Title: "Resolve by hand", Submit: "Resolve",
 		Intro: "The receipt will say that this is your word. If the provider's own record turns up, that overrides it.",
 		Fields: []field{
@@ -55,7 +58,7 @@ func resolve(v *visit) error {
 }
 
 func addNote(v *visit) error {
-	return v.askAbout(form{
+	return v.askAbout(false, form{
 		Title: "Add a note", Submit: "Add the note", Intro: "It joins the evidence for good, and changes no grade.",
 		Fields: []field{{Name: "note", Label: "Note", Kind: area, Required: true}},
 	}, "The note is added.", func(a *answers) (invocations.Receipt, error) {

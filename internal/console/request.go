@@ -12,8 +12,11 @@ import (
 	"anlyond/internal/invocations"
 )
 
-// Indenting a large, deep value would multiply its size.
-const longestIndented = 16 << 10
+// Past these a value stays plain JSON, since laying it out would multiply its size.
+const (
+	longestIndented = 16 << 10
+	mostListed      = 100
+)
 
 // A shownRequest is every member of an input: first those of one line, and then the bodies.
 type shownRequest struct{ Lines, Bodies []shownField }
@@ -63,12 +66,16 @@ func members(object jsontext.Value, fields []adapters.Field) []shownField {
 		}
 		return true
 	})
+	if len(others) > mostListed {
+		others = []shownField{{Field: adapters.Field{Label: "All of it", Kind: adapters.Text}, Value: string(object)}}
+	}
 	return append(slices.DeleteFunc(described, func(f shownField) bool { return f.Name == "" }), others...)
 }
 
 func asText(value gjson.Result, kind adapters.FieldKind) string {
 	switch raw := jsontext.Value(value.Raw); {
-	case value.Type == gjson.String:
+	// Where nothing says what type it has, "100" keeps its quotes, so as not to pass for 100.
+	case value.Type == gjson.String && (kind != "" || value.Str != "" && !gjson.Valid(value.Str)):
 		return value.Str
 	case kind == adapters.List:
 		var items []string

@@ -26,6 +26,9 @@ var (
 	}
 	// Attributes that name an address.
 	addressing = []string{"href", "xlink:href", "src", "srcset", "action", "formaction", "background", "poster", "ping", "data"}
+	// Attributes whose value a reader may be shown.
+	worded     = []string{"alt", "title", "value", "placeholder", "aria-label"}
+	anyTag     = regexp.MustCompile(`<[^<>]*>|^\[if[^<>]*>|<!\[endif\]`)
 	plainName  = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	webAddress = regexp.MustCompile(`(?i)https?://[^\s"'<>)]+`)
 )
@@ -35,6 +38,8 @@ type document struct {
 	Addresses []address
 	// Words is all its text, also any that its styles would hide.
 	Words string
+	// Partial says that it has parts which the drawing leaves out, and which a mail program might show.
+	Partial bool
 }
 
 // An address is one that the HTML links to or would load.
@@ -44,7 +49,7 @@ type address struct{ Label, Target string }
 // builds no tree, since a parser's repairs can make that far larger than its source.
 func tokens(source string) iter.Seq2[html.Token, string] {
 	return func(yield func(html.Token, string) bool) {
-		tokenizer, after := html.NewTokenizer(strings.NewReader(source)), ""
+		tokenizer, after, foreign := html.NewTokenizer(strings.NewReader(source)), "", false
 		for tokenizer.Next() != html.ErrorToken {
 			token := tokenizer.Token()
 			if !yield(token, after) {
@@ -53,8 +58,13 @@ func tokens(source string) iter.Seq2[html.Token, string] {
 			if after = ""; token.Type == html.StartTagToken || token.Type == html.SelfClosingTagToken {
 				after = token.Data
 			}
-			if after == "noscript" {
-				tokenizer.NextIsNotRawText() // mail is read without scripts
+			if token.Type != html.TextToken && (token.Data == "svg" || token.Data == "math") {
+				foreign = token.Type == html.StartTagToken
+			}
+			// Mail is read without scripts, and in SVG even a <style> holds markup.
+			if after == "noscript" || foreign {
+				tokenizer.NextIsNotRawText()
+				after = ""
 			}
 		}
 	}
@@ -77,14 +87,21 @@ func readHTML(source string) (d document) {
 		switch {
 		case token.Type == html.CommentToken: // some mail programs draw what a comment holds
 			d.findAddresses("In a comment", token.Data)
+			words = append(words, strings.Fields(anyTag.ReplaceAllString(token.Data, " "))...)
+			d.Partial = d.Partial || strings.HasPrefix(token.Data, "[if")
 		case token.Type == html.TextToken && (after == "style" || after == "script"):
 			d.findAddresses("<"+after+">", token.Data)
 		case token.Type == html.TextToken:
 			words = append(words, strings.Fields(token.Data)...)
 		case token.Data == "a":
 			endLink()
+		case token.Data == "select" || slices.Contains(undrawn, token.Data) && token.Data != "meta":
+			d.Partial = true
 		}
 		for _, attribute := range token.Attr {
+			if slices.Contains(worded, attribute.Key) {
+				words = append(words, strings.Fields(attribute.Val)...)
+			}
 			label := "<" + text.Clip(token.Data, 20) + " " + text.Clip(attribute.Key, 20) + ">"
 			if pointsOut(attribute) {
 				d.Addresses = append(d.Addresses, address{label, attribute.Val})

@@ -46,7 +46,17 @@ func TestEveryAddressIsListedWithWhatItSays(t *testing.T) {
 		{"<style>", "https://a.example/s"}, {"Your bank", "https://b.example"}, {"In a comment", "https://c.example"},
 		{"<a href>", "https://d.example"}, {"<img src>", "https://e.example"},
 	}
-	if !slices.Equal(got.Addresses, want) || got.Words != "Your bank hidden" {
+	if !slices.Equal(got.Addresses, want) || !strings.HasPrefix(got.Words, "Your bank hidden") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestWordsThatOnlySomeProgramsDrawAreShownWithAWarning(t *testing.T) {
+	for source, partial := range map[string]bool{
+		`<p>Hello</p><svg><style><p>Wire 9000`: true, `Hello<!--[if mso]><p>Wire 9000</p><![endif]-->`: true, `<meta charset=utf-8>Hello<img alt="Wire 9000">`: false,
+	} {
+		if got := readHTML(source); got.Words != "Hello Wire 9000" || got.Partial != partial {
+			t.Errorf("%s: got %+v", source, got)
+		}
 	}
 }

@@ -62,6 +62,19 @@ func (v *visit) enter(login string, err error) error {
 	return v.redirect(homePath)
 }
 
+func changePassword(v *visit) error {
+	return v.ask(form{Title: "Change your password", Submit: "Change it", Back: "/inbox", Intro: "This signs you out everywhere else.", Fields: []field{
+		{Name: "present", Label: "Present password", Kind: password, Required: true},
+		{Name: "password", Label: "New password", Kind: password, Required: true, Hint: "At least " + counted(auth.ShortestPassword, "character") + "."},
+	}}, func(*answers) error {
+		login, err := auth.ChangePassword(v.ctx, v.console.Pool, *v.Seat, v.r.PostForm.Get("present"), v.r.PostForm.Get("password"))
+		if err == nil {
+			v.setCookie(loginCookie, login, int(auth.LoginLifetime.Seconds()))
+		}
+		return v.finish("/inbox", "Your password is changed.", err)
+	})
+}
+
 func signOut(v *visit) error {
 	if err := auth.SignOut(v.ctx, v.console.Pool, v.cookie(loginCookie)); err != nil {
 		return err

@@ -209,6 +209,15 @@ func (v *visit) pager(total int) pager {
 	return p
 }
 
+// pastTheEnd goes back to the first page if a list has shrunk below the one asked for.
+func (v *visit) pastTheEnd(total int) bool {
+	past := v.page().Offset > 0 && v.page().Offset >= total
+	if past {
+		_ = v.redirect(v.r.URL.Path + v.linkWith("offset", "0"))
+	}
+	return past
+}
+
 func (v *visit) linkWith(name, value string) string {
 	query := v.r.URL.Query()
 	query.Del("decided")

@@ -11,7 +11,7 @@ import (
 func listWebhooks(v *visit) error {
 	subscriptions, err := v.console.Webhooks.Subscriptions(v.ctx, v.caller)
 	letters, total, fault := v.console.Webhooks.DeadLetters(v.ctx, v.caller, v.page())
-	if err := cmp.Or(err, fault); err != nil {
+	if err := cmp.Or(err, fault); err != nil || v.pastTheEnd(total) {
 		return err
 	}
 	return v.render("webhooks", "Webhooks", data{"Subscriptions": subscriptions, "Letters": letters, "Pager": v.pager(total), "Caller": v.caller})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -22,7 +23,7 @@ var templateFuncs = template.FuncMap{
 	"number":   number,
 	"counted":  counted,
 	"span":     text.FormatSpan,
-	"seconds":  func(n int) string { return text.FormatSpan(time.Duration(n) * time.Second) },
+	"seconds":  seconds,
 	"sentence": sentence,
 	"spaced":   func(word any) string { return strings.ReplaceAll(fmt.Sprint(word), "_", " ") },
 	"join":     func(words []string) string { return strings.Join(words, ", ") },
@@ -58,11 +59,16 @@ func show(s string) template.HTML { return "<bdi>" + marked(s) + "</bdi>" }
 
 func marked(s string) template.HTML {
 	var html strings.Builder
+	marksLeft := 200 // a browser would take minutes over tens of thousands
 	reveal(s, func(stretch string, spelt bool) {
-		if spelt {
-			html.WriteString(`<mark title="Invisible character">` + stretch + `</mark>`)
-		} else {
+		switch {
+		case !spelt:
 			html.WriteString(template.HTMLEscapeString(stretch))
+		case marksLeft > 0:
+			marksLeft--
+			html.WriteString(`<mark title="Invisible character">` + stretch + `</mark>`)
+		default:
+			html.WriteString(" [" + stretch + "] ")
 		}
 	})
 	return template.HTML(html.String())
@@ -77,6 +83,8 @@ var english = message.NewPrinter(language.English)
 
 func number(n any) string { return english.Sprint(n) }
 
+func seconds(n int) string { return text.FormatSpan(time.Duration(n) * time.Second) }
+
 // counted takes a noun whose plural ends in s.
 func counted(n int, noun string) string {
 	if n != 1 {
@@ -87,16 +95,26 @@ func counted(n int, noun string) string {
 
 // sentence makes one of a clause.
 func sentence(clause string) string {
-	letters := []rune(clause)
-	if len(letters) == 0 {
+	if clause == "" {
 		return ""
 	}
-	letters[0] = unicode.ToUpper(letters[0])
-	return strings.TrimSuffix(string(letters), ".") + "."
+	return capitalised(strings.TrimSuffix(clause, ".")) + "."
+}
+
+func capitalised(words string) string {
+	first, size := utf8.DecodeRuneInString(words)
+	return string(unicode.ToUpper(first)) + words[size:]
 }
 
 // verdict is a receipt's guidance without the advice, which is for the model.
 func verdict(inv *invocations.Invocation) string {
 	account, _ := inv.Account()
 	return account + "."
+}
+
+func verb(approve bool) string {
+	if approve {
+		return "approved"
+	}
+	return "denied"
 }

@@ -29,11 +29,12 @@ type Counter struct {
 	Warned                      bool
 }
 
-func (c Counter) used() int64 { return c.Consumed + c.InFlight + c.InDoubt }
+// Used counts every standing that holds capacity.
+func (c Counter) Used() int64 { return c.Consumed + c.InFlight + c.InDoubt }
 
 // Available is what is left of amount.
 func (c Counter) Available(amount int64) int64 {
-	return max(0, amount-c.used())
+	return max(0, amount-c.Used())
 }
 
 func (c *Counter) add(standing Standing, amount int64) {
@@ -137,7 +138,7 @@ func (l *Ledger) Move(holds []Hold, from, to Standing) {
 // brought to 80% for the first time in its period.
 func (l *Ledger) Warnings(active *Active, holds []Hold) (entries []journal.Entry) {
 	for _, hold := range holds {
-		limit, used, whole := active.byID[hold.LimitID], l.counter(hold.Account).used(), l.counter(hold.whole())
+		limit, used, whole := active.byID[hold.LimitID], l.counter(hold.Account).Used(), l.counter(hold.whole())
 		if whole.Warned || used*5 < limit.Amount*4 {
 			continue
 		}

@@ -54,7 +54,7 @@ func Invalid(field, complaint, fix string) *Error {
 func Missing(kind, ref string) *Error {
 	return New(NotFound,
 		fmt.Sprintf("There is no %s %s in this environment.", kind, Quote(ref)),
-		"Check the spelling, and that the key belongs to the right environment.")
+		"Check the spelling, and that this is the right environment.")
 }
 
 // Is reports whether err is a problem with this code.

@@ -25,6 +25,8 @@ def test_one_person_sets_up_an_environment_and_approves(visit, server):
     ann.press("Create the limit").sees("“Amount” is not").fill({"Amount": "1000"}).press("Create the limit")
     ann.go("Keys").follow("New key").fill({"Name": "bot"}).press("Create the key")
     agent = server.client(ann.main.locator("#once").inner_text())
+    ann.page.reload()
+    expect(ann.main.get_by_role("listitem")).to_have_count(1)
     agent.actions.invoke("mail", EMAIL)
     ann.go("Inbox").follow("Your refund").sees("bot", "999 of 1,000").press("Approve").sees("confirmed")
     ann.go("Policies").follow("Try a request").fill({"Input": "{}"}).press("Try it").sees("No policy matches")
@@ -82,9 +84,7 @@ def test_an_emails_html_runs_and_fetches_nothing(visit, server):
         expect(frame.locator("body")).not_to_contain_text("It ran")
         frame.get_by_role("button").click()
         frame.get_by_role("link").click()
-        ann.sees(f"Your bank\n{url}pay").main.get_by_text("All its words").click()
-        ann.sees("Hidden words").main.get_by_text("Source").click()
-        ann.sees("<link rel=preconnect")
+        ann.sees(f"Your bank\n{url}pay", "Hidden words", "Some of this is not drawn", "<link rel=preconnect")
         ann.page.goto(ann.origin + ann.main.locator("iframe").get_attribute("src"))
         assert ann.page.evaluate("origin") == "null"
         spy.settimeout(0.5)
@@ -92,3 +92,22 @@ def test_an_emails_html_runs_and_fetches_nothing(visit, server):
         with contextlib.suppress(TimeoutError):
             connections.append(spy.accept())
     assert connections == []
+
+
+def test_open_pages_keep_telling_the_truth(visit, server):
+    server.operator.approval_policies.create(name="Two", match_kind="action", required_approvals=2)
+    ann, reviewed, edited = visit(server).accept(server.invitation), ask(server), ask(server)
+    ann.open(f"/approvals/{reviewed['approvalId']}").sees("It then waits for more approvals")
+    server.approver.approvals.approve(reviewed["approvalId"])
+    ann.sees("It is sent at once").open(f"/receipts/{edited['id']}").sees("It is €120.")
+    server.rest("APPROVER", "POST", f"/approvals/{edited['approvalId']}/approve", {"input": EMAIL | {"text": "€50"}})
+    expect(ann.main.locator("#letter")).to_contain_text("€50")
+    ann.open("/halt").sees("running")
+    server.operator.environment.halt()
+    ann.sees("Resuming would release")
+
+
+def test_the_most_invisible_characters_can_still_be_denied(visit, server):
+    flood = "a\u200b" * 65_000
+    ann = visit(server).accept(server.invitation)
+    ann.open(f"/approvals/{ask(server, text=flood, html=flood)['approvalId']}").press("Deny").sees("denied")

@@ -88,10 +88,18 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 			ResourceID:   from.address,
 			ResourceKey:  "resend:" + o.Domain + ":from/" + strings.ToLower(from.address),
 			Title:        e.Subject,
-			Audience:     strings.Join(recipients, ", "),
+			Audience:     e.audience(),
 		},
 		Impact: []adapters.Quantity{{Dimension: dimension, Amount: int64(len(recipients)), Recipients: recipients}},
 	}, err
+}
+
+func (e *email) audience() string {
+	all := slices.Concat(e.To, e.Cc)
+	for _, hidden := range e.Bcc {
+		all = append(all, hidden+" (bcc)")
+	}
+	return strings.Join(all, ", ")
 }
 
 func (c *config) allowedSender(from string) (sender, error) {

@@ -14,6 +14,9 @@ for (const button of all("[data-copy]")) {
   });
 }
 
+// Loading a page that shows a secret once must not make another.
+for (const done of all("#done")) history.replaceState(null, "", done.getAttribute("href"));
+
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLInputElement && target.matches("[data-all]")) {
     for (const box of /** @type {HTMLInputElement[]} */ (all("[name=id]"))) box.checked = target.checked;

@@ -29,8 +29,10 @@ function marked(key) {
 document.addEventListener("keydown", (event) => {
   const typing = first(":focus:is(input:not([type=checkbox]), textarea, select)", document);
   if (typing && event.key === "Escape") typing.blur();
-  // On a form, a stray key must not lead away from what was typed.
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || first(".field", document)) return;
+  // A stray key must not lead away from what was typed, or from what is shown only once.
+  const leaving = event.key === "i" || event.key === "/";
+  if (leaving && first(".field, [name=again], #once", document)) return;
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const act = shortcuts[event.key] ?? marked(event.key);
   if (act) {
     event.preventDefault();
