@@ -40,9 +40,21 @@ func TestSafeguardsNeedMoreThanTheWriteScope(t *testing.T) {
 
 func TestAnActionFromANewerVersionFailsAlone(t *testing.T) {
 	w := newWorld(t)
-	w.exec(`UPDATE action_versions SET adapter = 'not.yet_invented' WHERE requires_approval`)
+	waiting := w.agent.invoke("gated", "waiting", nil)
+	use := func(adapter string) {
+		w.exec(`UPDATE action_versions SET adapter = $1 WHERE requires_approval`, adapter)
+		w.exec(`UPDATE environments SET revision = gen_random_uuid()`)
+	}
+	use("not.yet_invented")
 	w.agent.invoke("gated", "1", nil).fails(409, "CONFLICT")
 	w.agent.invoke("open", "2", nil).is(200, "grade", "confirmed")
 	w.operator.get("/actions").is(200, "#", 2)
+
+	// What is approved meanwhile waits for a replica that can send it.
+	w.signedIn("ann@example.com", "approver").vote("approve", w.approval(waiting)).shows(303)
+	w.graded(waiting.text("id"), "pending").says("guidance", "newer version")
+	use("resend.email_send")
+	w.graded(waiting.text("id"), "confirmed")
+	use("not.yet_invented")
 	w.operator.call("DELETE", "/actions/gated", nil).is(200)
 }

@@ -19,6 +19,12 @@ func (s Service) bind(version *Version) {
 	}
 }
 
+// Usable reports whether this build can run the version.
+func (v *Version) Usable() bool {
+	_, cannot := v.Operation.(unusable)
+	return !cannot
+}
+
 type unusable struct{ cause error }
 
 func (unusable) Profile() *adapters.Profile {

@@ -13,7 +13,10 @@ import (
 const (
 	reasonHalted = "environment_halted"
 	reasonHeld   = "action_hold"
+	reasonUpgrade = "newer_version_needed"
 	reasonPace   = "provider_pace"
+
+	upgradePause = 2 * time.Second
 )
 
 // wantCapacity asks for the counters and the pace that dispatch will check.
@@ -40,6 +43,14 @@ func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
 	}
 	if s.HaltedAt != nil {
 		s.move(inv, move{to: Queued, reason: reasonHalted, explanation: "the environment is halted", by: by})
+		return nil
+	}
+	// During an upgrade, another replica may be able to.
+	if action := s.rules.actions[inv.ActionID]; action != nil && action.Enabled && !action.Usable() {
+		if inv.Reason != reasonUpgrade {
+			s.move(inv, move{to: Queued, reason: reasonUpgrade, explanation: "its action needs a newer version of anlyond", by: by})
+		}
+		s.schedule(inv, s.Now.Add(upgradePause))
 		return nil
 	}
 	granted, no := s.check(inv, d, nil)
@@ -79,7 +90,7 @@ func (inv *Invocation) Held() bool { return inv.Reason == reasonHeld }
 
 // booked reports whether the invocation has a turn under the provider's pace.
 func (inv *Invocation) booked() bool {
-	return inv.State == Queued && inv.Reason != reasonHalted && !inv.Held()
+	return inv.State == Queued && (inv.Reason == reasonPace || inv.Reason == reasonUnavailable)
 }
 
 func (s *set) unbook(inv *Invocation) {

@@ -38,16 +38,19 @@ func Join(ctx context.Context, q db.Querier) (*Replica, error) {
 // Beat says that this process lives.
 func (r *Replica) Beat(ctx context.Context, q db.Querier) error {
 	err := db.Exec(ctx, q, `INSERT INTO replicas (id, seen_at) VALUES ($1, now()) ON CONFLICT (id) DO UPDATE SET seen_at = now()`, r.ID)
-	if err != nil {
-		return err
+	if err == nil {
+		r.noteHeard()
 	}
+	return err
+}
+
+func (r *Replica) noteHeard() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if time.Since(r.lastHeard) > grace {
 		r.steadySince = time.Now()
 	}
 	r.lastHeard = time.Now()
-	return nil
 }
 
 // Bury strikes silent processes off the replicas table. Work whose owner is
