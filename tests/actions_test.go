@@ -46,8 +46,8 @@ func TestAnActionFromANewerVersionFailsAlone(t *testing.T) {
 		w.exec(`UPDATE environments SET revision = gen_random_uuid()`)
 	}
 	use("not.yet_invented")
-	w.agent.invoke("gated", "1", nil).fails(409, "CONFLICT")
-	w.agent.invoke("open", "2", nil).is(200, "grade", "confirmed")
+	w.agent.invoke("open", "1", nil).is(200, "grade", "confirmed")
+	w.agent.invoke("gated", "2", nil).fails(409, "CONFLICT")
 	w.operator.get("/actions").is(200, "#", 2)
 
 	// What is approved meanwhile waits for a replica that can send it.
