@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	reasonHalted = "environment_halted"
-	reasonHeld   = "action_hold"
+	reasonHalted  = "environment_halted"
+	reasonHeld    = "action_hold"
 	reasonUpgrade = "newer_version_needed"
-	reasonPace   = "provider_pace"
+	reasonPace    = "provider_pace"
 
 	upgradePause = 2 * time.Second
 )

@@ -103,7 +103,7 @@ func (p *compiled) matchEquals(f *facts) finding {
 	found := finding{holds: true, reason: "the input has " + text.Excerpt(string(p.Equals))}
 	for name, wanted := range fold(p.equals, f.Fields) {
 		switch value, present := f.input[name]; {
-		case present && wanted != nil && reflect.TypeOf(value) != reflect.TypeOf(wanted) && !(isNumber(value) && isNumber(wanted)):
+		case present && wanted != nil && reflect.TypeOf(value) != reflect.TypeOf(wanted) && (!isNumber(value) || !isNumber(wanted)):
 			found.doubt = "a member that it matches on has another type, such as a number in quotes"
 		case !present || !reflect.DeepEqual(value, wanted):
 			return finding{reason: found.reason}
