@@ -9,7 +9,7 @@ import (
 	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
-	"anlyond/internal/problem"
+	"anlyond/internal/vault"
 )
 
 func listActions(v *visit) error {
@@ -50,9 +50,11 @@ func editAction(v *visit) (err error) {
 		action.Adapter = v.console.Blueprints[0].Type
 	}
 	config := v.blueprint(action.Adapter).Config
-	if f.Fields, err = v.actionFields(action, config); err != nil {
-		return err
+	secrets, err := v.console.Vault.List(v.ctx, v.caller)
+	if err != nil || len(secrets) == 0 && action.ID == "" {
+		return v.finish("/secrets/new", "An action needs the provider's key, so store that first.", err)
 	}
+	f.Fields = actionFields(action, config, secrets)
 	return v.ask(f, func(a *answers) error {
 		edit := actions.Edit{
 			Name: new(a.text("name")), Description: new(a.text("description")), Enabled: new(a.on("enabled")), RequiresApproval: new(a.on("requiresApproval")),
@@ -78,11 +80,7 @@ func editAction(v *visit) (err error) {
 	})
 }
 
-func (v *visit) actionFields(action *actions.Action, config []adapters.Field) ([]field, error) {
-	secrets, err := v.console.Vault.List(v.ctx, v.caller)
-	if err != nil {
-		return nil, err
-	}
+func actionFields(action *actions.Action, config []adapters.Field, secrets []vault.Secret) []field {
 	var names []option
 	if action.SecretName != "" {
 		names = append(names, option{action.SecretName, action.SecretName})
@@ -91,9 +89,6 @@ func (v *visit) actionFields(action *actions.Action, config []adapters.Field) ([
 		if secret.Name != action.SecretName {
 			names = append(names, option{secret.Name, secret.Name})
 		}
-	}
-	if names == nil {
-		return nil, problem.New(problem.Conflict, "An action needs the provider's key, and this environment has no secret.", "Store it under Secrets first.")
 	}
 	return slices.Concat([]field{
 		{Name: "name", Label: "Name", Value: action.Name, Required: true, Hint: "What agents ask for, such as send-support-email."},
@@ -104,7 +99,7 @@ func (v *visit) actionFields(action *actions.Action, config []adapters.Field) ([
 		{Name: "approvalExpiresInSeconds", Label: "An approval expires after", Value: seconds(action.ApprovalSeconds), Hint: "Such as 30m, 12h or 7d."},
 		{Name: "holdSeconds", Label: "Hold before sending", Value: seconds(action.HoldSeconds), Hint: "Such as 30s. It can be cancelled for that long."},
 		{Name: "enabled", Label: "Enabled", Value: ticked(action.Enabled), Kind: checkbox},
-	}), nil
+	})
 }
 
 func deleteAction(v *visit) error {

@@ -14,7 +14,7 @@ def test_one_person_sets_up_an_environment_and_approves(visit, server):
     ann = visit(server).accept(server.run("users", "create", "you@example.com", "--role", "admin", "--env", "staging"))
     ann.menu().get_by_text("production").first.click()
     ann.menu().get_by_role("link", name="staging").click()
-    ann.sees("Nothing is waiting").is_accessible().go("Secrets").follow("New secret")
+    ann.sees("Nothing is waiting").is_accessible().go("Actions").follow("New email action").sees("store that first")
     secret = {"Name": "RESEND_KEY", "Value": "re_only_a_stand_in ", "Allowed hosts": "https://api.resend.com"}
     ann.fill(secret).press("Store the secret").sees("is not a host name")
     assert "re_only" not in ann.page.content()
