@@ -49,7 +49,7 @@ func (a *API) DeleteSubscription(ctx context.Context, r wire.DeleteSubscriptionR
 	x := exchangeOf(ctx)
 	replayed, err := a.Webhooks.Unsubscribe(ctx, x.caller, x.idempotencyKey, r.ID)
 	return wire.DeleteSubscription200JSONResponse{
-		Body:    wire.Deleted{Success: true, Data: wire.Deletion{Deleted: true}},
+		Body:    deleted,
 		Headers: wire.DeleteSubscription200ResponseHeaders{XIdempotentReplay: replayHeader(replayed, "true")},
 	}, err
 }

@@ -107,7 +107,7 @@ func reviewSelected(v *visit) error {
 	return v.review(v.r.Form["id"])
 }
 
-// review is the only page with votes on it, so nothing is approved that has not been shown whole.
+// review offers votes only on the requests that it shows whole.
 func (v *visit) review(ids []string) error {
 	var cards, open []card
 	var actors []journal.Actor

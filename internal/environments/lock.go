@@ -22,8 +22,8 @@ type Locked struct {
 }
 
 // Lock queues the environment's lock on tx, and fills the result when tx is
-// next flushed. Every writer takes this lock first and takes no other, so
-// writers cannot deadlock, and what one reads stays true until it commits.
+// next flushed. Every writer takes this lock first, so what one reads of the
+// environment stays true until it commits. Only a change to people waits for another.
 func Lock(tx *db.Tx, id uuid.UUID) *Locked {
 	// A commit must survive a crash, whatever the server's default.
 	const durable = `set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
@@ -49,19 +48,14 @@ func (s *Service) CancelAll(ctx context.Context, caller auth.Caller, keyOrAction
 		return 0, err
 	}
 	var cancelled atomic.Int64
-	var steps errgroup.Group // side by side, so that they share commits
-	steps.SetLimit(maxSetSteps)
-	for _, id := range waiting {
-		steps.Go(func() error {
-			_, err := s.Cancel(ctx, Target{Caller: caller, ID: id})
-			if err == nil {
-				cancelled.Add(1)
-			} else if problem.Is(err, problem.Conflict) {
-				return nil
-			}
-			return err
-		})
-	}
-	err = steps.Wait()
+	err = sideBySide(waiting, maxSetSteps, func(id string) error {
+		_, err := s.Cancel(ctx, Target{Caller: caller, ID: id})
+		if err == nil {
+			cancelled.Add(1)
+		} else if problem.Is(err, problem.Conflict) {
+			return nil
+		}
+		return err
+	})
 	return int(cancelled.Load()), err
 }

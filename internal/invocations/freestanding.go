@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
@@ -107,14 +106,10 @@ func (s *Service) ExpireFreeStanding(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var steps errgroup.Group // side by side, so that they share commits
-	for _, approval := range overdue {
-		steps.Go(func() error {
-			_, err := s.lane(approval.EnvironmentID).commit(expiry(approval.ID))
-			return err
-		})
-	}
-	return steps.Wait()
+	return sideBySide(overdue, len(overdue), func(approval approvals.Overdue) error {
+		_, err := s.lane(approval.EnvironmentID).commit(expiry(approval.ID))
+		return err
+	})
 }
 
 type expiry string

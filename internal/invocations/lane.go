@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/batch"
 	"anlyond/internal/db"
@@ -86,6 +87,16 @@ func (l *lane) insist(ctx context.Context, st step) (result, error) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// sideBySide does each of all, so many at once, so that their steps share commits. It returns the first error.
+func sideBySide[T any](all []T, atOnce int, do func(T) error) error {
+	var steps errgroup.Group
+	steps.SetLimit(atOnce)
+	for _, one := range all {
+		steps.Go(func() error { return do(one) })
+	}
+	return steps.Wait()
 }
 
 func (l *lane) run(turns []*turn) {

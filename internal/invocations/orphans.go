@@ -3,8 +3,6 @@ package invocations
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"anlyond/internal/db"
 )
 
@@ -23,14 +21,10 @@ func (s *Service) DoubtOrphans(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var steps errgroup.Group // side by side, so that they share commits
-	for _, inv := range orphans {
-		steps.Go(func() error {
-			_, err := s.lane(inv.EnvironmentID).commit(orphaning{id: inv.ID, attemptID: inv.LastAttempt().ID})
-			return err
-		})
-	}
-	return steps.Wait()
+	return sideBySide(orphans, len(orphans), func(inv *Invocation) error {
+		_, err := s.lane(inv.EnvironmentID).commit(orphaning{id: inv.ID, attemptID: inv.LastAttempt().ID})
+		return err
+	})
 }
 
 type orphaning struct{ id, attemptID string }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/db"
@@ -27,15 +26,10 @@ func (s *Service) Restored(ctx context.Context, environment uuid.UUID, by journa
 	if err != nil {
 		return 0, err
 	}
-	var steps errgroup.Group // side by side, so that they share commits
-	steps.SetLimit(maxSetSteps)
-	for _, id := range open {
-		steps.Go(func() error {
-			_, err := s.lane(environment).commit(&restoration{id: id, by: by})
-			return err
-		})
-	}
-	return len(open), steps.Wait()
+	return len(open), sideBySide(open, maxSetSteps, func(id string) error {
+		_, err := s.lane(environment).commit(&restoration{id: id, by: by})
+		return err
+	})
 }
 
 // haltForRestore announces one restore once, however often it is run, since streams resume from that entry.

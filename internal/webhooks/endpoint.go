@@ -61,7 +61,7 @@ func (e Endpoint) ShownHeaders() map[string]string {
 
 // ShownURL is whole only for a caller who could set it: the rest of a webhook's URL is often its password.
 func (e Endpoint) ShownURL(caller auth.Caller) string {
-	if caller.Require(auth.EventsWrite) == nil {
+	if caller.May(auth.EventsWrite) {
 		return e.URL
 	}
 	return e.origin()
