@@ -26,30 +26,31 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+            - '**/internal/{problem,text,money,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:
             - {pkg: anlyond, desc: the ground imports only the ground}
         providers:
           list-mode: lax
-          files: ['**/internal/adapters/**', '!$test']
-          allow: [anlyond/internal/adapters$, anlyond/internal/egress, anlyond/internal/problem, anlyond/internal/text, anlyond/internal/strictjson]
+          files: ['**/internal/{adapters,openapi}/**', '!$test']
+          allow: [anlyond/internal/adapters$, anlyond/internal/egress, anlyond/internal/problem, anlyond/internal/text, anlyond/internal/strictjson, anlyond/internal/money]
           deny:
             - {pkg: anlyond, desc: an adapter knows nothing of storage or the lifecycle}
             - {pkg: github.com/jackc, desc: an adapter never touches the database}
         nouns:
-          files: ['**/internal/{actions,approvals,events,limits,pace,policies,receipts,vault,webhooks}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,policies,previews,receipts,vault,webhooks}/**']
           deny:
             - {pkg: anlyond/internal/invocations, desc: the lifecycle calls the nouns and not the reverse}
         below-the-doors:
-          files: ['**/internal/{actions,approvals,events,limits,pace,policies,receipts,vault,webhooks,invocations}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,policies,previews,receipts,vault,webhooks,invocations}/**']
           deny:
             - {pkg: anlyond/internal/api, desc: only doors know the wire}
             - {pkg: anlyond/internal/console, desc: imports point down}
             - {pkg: anlyond/internal/server, desc: imports point down}
             - {pkg: anlyond/internal/cli, desc: imports point down}
             - {pkg: anlyond/internal/adapters/, desc: only the wiring names a provider}
+            - {pkg: anlyond/internal/providers, desc: only the wiring names a provider}
             - {pkg: net/http$, desc: only egress calls out}
         doors:
           files: ['**/internal/{api,console}/**']

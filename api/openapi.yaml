@@ -5,7 +5,7 @@ info:
   description: |
     The API that the `anlyon` SDK speaks. A key belongs to one environment, which scopes every call.
 
-    A body is one JSON object in UTF-8, of at most 1 MiB and 32 levels; an empty body counts as `{}`.
+    A body is one JSON object in UTF-8, of at most 1 MiB and 32 levels unless its route says more; an empty body counts as `{}`.
     A repeated key, an unknown field, the character U+0000, and null in a field that is not nullable
     are refused. Times are UTC, with milliseconds. Add `?pretty` to indent an answer.
 servers:
@@ -126,8 +126,8 @@ paths:
       tags: [Actions]
       summary: Define an action
       description: |
-        `name` and `adapter` are required.
-        Needs `actions:write` and `secrets:read`.
+        `name` is required, and either `adapter` or `urlTemplate`. To name a secret also needs `secrets:read`.
+        Needs `actions:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -148,6 +148,29 @@ paths:
         '200':
           description: The actions, newest first.
           content: {application/json: {schema: {$ref: '#/components/schemas/ActionList'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/import:
+    post:
+      operationId: importActions
+      tags: [Actions]
+      summary: Declare an action for each operation of an OpenAPI document
+      description: |
+        The body may have 32 MiB and 100 levels. To give `auth` also needs `secrets:read`.
+        Needs `actions:write`.
+      parameters:
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/ImportRequest'}}}
+      responses:
+        '200':
+          description: What an import would do.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ImportAnswer'}}}
+        '201':
+          description: What it did.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/ImportAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
   /actions/{ref}:
@@ -237,6 +260,60 @@ paths:
           description: It waits for approval.
           headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
           content: {application/json: {schema: {$ref: '#/components/schemas/InvocationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/{ref}/previews:
+    post:
+      operationId: createPreview
+      tags: [Previews]
+      summary: Show what a request would do
+      description: |
+        It calls no provider and reserves nothing.
+        Needs `actions:invoke`.
+      parameters:
+        - $ref: '#/components/parameters/Ref'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}
+      responses:
+        '201':
+          description: The preview.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/PreviewAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/previews/{id}:
+    get:
+      operationId: getPreview
+      tags: [Previews]
+      summary: Get a preview
+      description: Needs `actions:read`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+      responses:
+        '200':
+          description: The preview.
+          content: {application/json: {schema: {$ref: '#/components/schemas/PreviewAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /actions/previews/{id}/refresh:
+    post:
+      operationId: refreshPreview
+      tags: [Previews]
+      summary: Preview the same request again
+      description: Needs `actions:invoke`.
+      parameters:
+        - $ref: '#/components/parameters/ID'
+        - $ref: '#/components/parameters/IdempotencyKey'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRefresh'}}}
+      responses:
+        '201':
+          description: A new preview.
+          headers: {X-Idempotent-Replay: {$ref: '#/components/headers/Replay'}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/PreviewAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
   /actions/{ref}/invocations:
@@ -1022,6 +1099,11 @@ components:
       x-go-type: jsontext.Value
       x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
       x-go-type-skip-optional-pointer: true
+    AnyValue:
+      nullable: true
+      x-go-type: jsontext.Value
+      x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+      x-go-type-skip-optional-pointer: true
     OptionalDocument:
       type: object
       nullable: true
@@ -1127,7 +1209,9 @@ components:
         updatedAt: {type: string, format: date-time}
 
     Adapter:
+      description: Null for a declared action.
       type: object
+      nullable: true
       additionalProperties: false
       required: [type, config, credentialSecret]
       properties:
@@ -1145,8 +1229,16 @@ components:
         approvalExpiresInSeconds: {type: integer, minimum: 1, maximum: 2592000, description: 86400 for a new action.}
         holdSeconds: {type: integer, minimum: 0, maximum: 86400, description: 'How long a send waits, and can be cancelled, once nothing else holds it up.'}
         enabled: {type: boolean, description: True for a new action.}
+        method: {type: string, example: POST, description: 'GET, POST, PUT, PATCH or DELETE. This and the fields below declare a request, and do not go with `adapter`.'}
+        urlTemplate: {type: string, example: 'https://api.example.com/tickets/{{input.id}}/notes'}
+        headers: {$ref: '#/components/schemas/Document'}
+        bodyTemplate: {$ref: '#/components/schemas/AnyValue'}
+        inputSchema: {$ref: '#/components/schemas/Document'}
+        impact: {$ref: '#/components/schemas/OptionalDocument'}
+        verify: {$ref: '#/components/schemas/OptionalDocument'}
+        governed: {type: boolean, description: Every action is governed. False removes `impact` and `verify`.}
     Definition:
-      description: How an action sends and is reviewed. The adapter fixes `method`, `urlTemplate` and `inputSchema`.
+      description: How an action sends and is reviewed. An adapter fixes `method`, `urlTemplate` and `inputSchema`.
       type: object
       required: [adapter, requiresApproval, approvalExpiresInSeconds, holdSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, impact, verify]
       properties:
@@ -1157,7 +1249,7 @@ components:
         method: {type: string}
         urlTemplate: {type: string}
         headers: {type: object, additionalProperties: {type: string}}
-        bodyTemplate: {$ref: '#/components/schemas/OptionalDocument'}
+        bodyTemplate: {$ref: '#/components/schemas/AnyValue'}
         inputSchema: {$ref: '#/components/schemas/Document'}
         secrets: {type: array, items: {type: string}}
         governed: {type: boolean}
@@ -1188,6 +1280,164 @@ components:
             current: {type: boolean}
             createdAt: {type: string, format: date-time}
 
+    ImportRequest:
+      type: object
+      additionalProperties: false
+      required: [spec]
+      properties:
+        spec:
+          description: An OpenAPI 3 document, as an object or as a string of JSON or YAML.
+          x-go-type: jsontext.Value
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+        baseUrl: {type: string, description: In place of the document's first server.}
+        auth: {$ref: '#/components/schemas/ImportAuth'}
+        requiresApproval: {type: boolean, description: 'For every operation. By default a write requires approval, and a GET does not.'}
+        governed: {type: boolean, description: 'If false, a write does not count as one of `resource_mutations`.'}
+        dryRun: {type: boolean}
+        only: {type: array, items: {type: string}, description: 'Each an operationId, or as in `POST /v1/refunds`.'}
+        operations: {type: object, additionalProperties: {$ref: '#/components/schemas/ImportChoice'}, description: By the same keys as `only`.}
+    ImportAuth:
+      type: object
+      additionalProperties: false
+      required: [headerName, secretName]
+      properties:
+        headerName: {type: string}
+        secretName: {type: string}
+        valueTemplate: {type: string, example: 'Bearer {{secret}}'}
+    ImportChoice:
+      type: object
+      additionalProperties: false
+      properties:
+        requiresApproval: {type: boolean}
+        impact: {$ref: '#/components/schemas/OptionalDocument'}
+    Imported:
+      type: object
+      required: [created, skipped, dryRun, suggestedAllowedHosts]
+      properties:
+        created: {type: array, items: {$ref: '#/components/schemas/ImportedOperation'}}
+        skipped: {type: array, items: {$ref: '#/components/schemas/SkippedOperation'}}
+        dryRun: {type: boolean}
+        suggestedAllowedHosts: {type: array, items: {type: string}}
+    ImportedOperation:
+      description: A dry run leaves out `action`.
+      type: object
+      required: [name, method, path, urlTemplate, warnings, governed, impact, requiresApproval, customized, proposedVerify]
+      properties:
+        name: {type: string}
+        method: {type: string}
+        path: {type: string}
+        urlTemplate: {type: string}
+        warnings: {type: array, items: {type: string}}
+        governed: {type: boolean}
+        impact: {$ref: '#/components/schemas/OptionalDocument'}
+        requiresApproval: {type: boolean}
+        customized: {type: boolean}
+        proposedVerify: {$ref: '#/components/schemas/OptionalDocument'}
+        action: {$ref: '#/components/schemas/Action'}
+    SkippedOperation:
+      type: object
+      required: [method, path, reason]
+      properties:
+        method: {type: string}
+        path: {type: string}
+        reason: {type: string}
+
+    PreviewRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        input: {$ref: '#/components/schemas/Document'}
+        ttlSeconds: {type: integer, minimum: 60, maximum: 604800, description: 3600 by default.}
+        runId: {type: string, description: Accepted and not kept.}
+    PreviewRefresh:
+      type: object
+      additionalProperties: false
+      properties:
+        ttlSeconds: {type: integer, minimum: 60, maximum: 604800, description: 3600 by default.}
+    Preview:
+      type: object
+      nullable: true
+      required: [id, action, adapter, environment, target, request, impact, blocks, preconditions, capabilities, allowances, evidenceObservedAt,
+                 expiresAt, expired, requestDigest, bindingDigest, supersedes, effectId, endUserId, createdAt]
+      properties:
+        id: {type: string}
+        action: {$ref: '#/components/schemas/PreviewAction'}
+        adapter: {$ref: '#/components/schemas/EffectAdapter'}
+        environment: {$ref: '#/components/schemas/PreviewEnvironment'}
+        target: {$ref: '#/components/schemas/Target'}
+        request: {$ref: '#/components/schemas/Document'}
+        impact: {type: array, items: {$ref: '#/components/schemas/Quantity'}}
+        blocks: {type: array, items: {$ref: '#/components/schemas/Block'}}
+        preconditions: {type: array, items: {$ref: '#/components/schemas/Document'}, description: Always empty.}
+        capabilities: {$ref: '#/components/schemas/Capabilities'}
+        allowances: {type: array, items: {$ref: '#/components/schemas/Allowance'}}
+        evidenceObservedAt: {type: string, format: date-time}
+        expiresAt: {type: string, format: date-time}
+        expired: {type: boolean}
+        requestDigest: {type: string}
+        bindingDigest: {type: string, description: Also that of the effect which uses it.}
+        supersedes: {type: string, nullable: true}
+        effectId: {type: string, nullable: true, description: The effect that has used it.}
+        endUserId: {type: string, nullable: true}
+        createdAt: {type: string, format: date-time}
+    PreviewAction:
+      type: object
+      required: [id, name, versionId]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        versionId: {type: string}
+    PreviewEnvironment:
+      type: object
+      required: [id, name, kind]
+      properties:
+        id: {type: string, format: uuid}
+        name: {type: string}
+        kind: {type: string}
+    Block:
+      type: object
+      required: [type, title]
+      properties:
+        type: {type: string, enum: [fields, impact, limitations]}
+        title: {type: string}
+        fields: {type: array, items: {$ref: '#/components/schemas/Fact'}}
+        quantities: {type: array, items: {$ref: '#/components/schemas/Quantity'}}
+        items: {type: array, items: {$ref: '#/components/schemas/Limitation'}}
+    Fact:
+      type: object
+      required: [label, value]
+      properties:
+        label: {type: string}
+        value: {type: string}
+    Limitation:
+      type: object
+      required: [kind, text]
+      properties:
+        kind: {type: string}
+        text: {type: string}
+    Allowance:
+      description: How one limit stood. If one cannot count the request, the only entry has `blocked`, `reason` and `message` instead.
+      type: object
+      required: [sufficient]
+      properties:
+        sufficient: {type: boolean}
+        limitId: {type: string}
+        name: {type: string}
+        dimension: {type: string}
+        currency: {type: string, nullable: true}
+        unit: {type: string}
+        period: {type: string}
+        subject: {type: string, nullable: true}
+        limit: {type: integer, format: int64}
+        consumed: {type: integer, format: int64}
+        reserved: {type: integer, format: int64}
+        unknownExposure: {type: integer, format: int64}
+        available: {type: integer, format: int64}
+        requested: {type: integer, format: int64}
+        blocked: {type: boolean}
+        reason: {type: string}
+        message: {type: string}
+
     InvokeRequest:
       type: object
       additionalProperties: false
@@ -1202,6 +1452,19 @@ components:
         retryOf:
           description: A failed or refused invocation that was never in doubt. With its operation key, this starts a new attempt.
           type: string
+        previewId: {type: string, description: An unused preview of this very request.}
+        dependsOn:
+          description: Outcomes that other effects must have, now and again as this is sent.
+          type: array
+          maxItems: 10
+          items:
+            type: object
+            additionalProperties: false
+            required: [effect, outcome]
+            properties:
+              effect: {type: string}
+              outcome: {$ref: '#/components/schemas/Ruling'}
+        compensates: {type: string, description: An effect that succeeded. It is only a link.}
         runId: {type: string, description: Accepted and not kept.}
         parentSpanId: {type: string, description: Accepted and not kept.}
     InvocationStatus: {type: string, enum: [pending_approval, running, succeeded, failed, unknown, denied, expired]}
@@ -1345,7 +1608,7 @@ components:
         previewId: {type: string, nullable: true}
         approvalId: {type: string, nullable: true}
         bindingDigest: {type: string, description: The salted digest that stands for the request in the journal.}
-        dependsOn: {type: array, items: {$ref: '#/components/schemas/Document'}}
+        dependsOn: {type: array, items: {$ref: '#/components/schemas/Dependency'}}
         compensates: {type: string, nullable: true}
         rejectionReason: {type: string, nullable: true, example: impact_limit_exceeded}
         unresolvedExposure: {type: boolean}
@@ -1359,16 +1622,23 @@ components:
       allOf:
         - $ref: '#/components/schemas/Effect'
         - type: object
-          required: [request, context, preview, attempts, evidence, reservations, capabilities]
+          required: [request, context, preview, review, attempts, evidence, reservations, capabilities]
           properties:
             request: {$ref: '#/components/schemas/Document'}
             context: {$ref: '#/components/schemas/OptionalDocument'}
-            preview: {$ref: '#/components/schemas/OptionalDocument'}
+            preview: {$ref: '#/components/schemas/Preview'}
+            review: {type: array, items: {$ref: '#/components/schemas/Fact'}, description: 'What the action adds to the input, with secrets masked.'}
             attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}}
             evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
             reservations: {type: array, items: {$ref: '#/components/schemas/Reservation'}}
             capabilities: {$ref: '#/components/schemas/Capabilities'}
     Verification: {type: string, enum: [not_dispatched, unverified, provider, manual]}
+    Dependency:
+      type: object
+      required: [effectId, outcome]
+      properties:
+        effectId: {type: string}
+        outcome: {$ref: '#/components/schemas/Ruling'}
     EffectAction:
       type: object
       required: [name, versionId]
@@ -1397,7 +1667,7 @@ components:
         dimension: {type: string}
         currency: {type: string}
         amount: {type: integer, format: int64}
-        bound: {type: string, example: exact}
+        bound: {type: string, enum: [exact, upper_bound]}
     Reconciliation:
       description: The lookups so far. `exhausted` says that it is not confirmed, and that only a reconcile will look again.
       type: object
@@ -1443,7 +1713,7 @@ components:
         subject: {type: string, nullable: true}
         amount: {type: integer, format: int64}
         state: {type: string, enum: [reserved, settled, released]}
-        exposure: {type: string, nullable: true, description: '`dispatching` or `unknown`, while it is reserved.'}
+        exposure: {type: string, nullable: true, description: '`dispatching`, `pending` or `unknown`, while it is reserved.'}
         settled: {type: integer, format: int64}
         released: {type: integer, format: int64}
         createdAt: {type: string, format: date-time}
@@ -1903,6 +2173,18 @@ components:
       properties:
         success: {type: boolean}
         data: {$ref: '#/components/schemas/Action'}
+    ImportAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Imported'}
+    PreviewAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Preview'}
     InvocationAnswer:
       type: object
       required: [success, data]

@@ -43,7 +43,8 @@ func TestAnActionFromANewerVersionFailsAlone(t *testing.T) {
 	waiting := w.agent.invoke("gated", "waiting", nil)
 	use := func(adapter string) {
 		w.exec(`UPDATE action_versions SET adapter = $1 WHERE requires_approval`, adapter)
-		w.exec(`UPDATE environments SET revision = gen_random_uuid()`)
+		w.server.stop() // which keeps each version that it has read
+		w.restart()
 	}
 	use("not.yet_invented")
 	w.agent.invoke("open", "1", nil).is(200, "grade", "confirmed")

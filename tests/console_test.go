@@ -24,7 +24,7 @@ func leastRole(method, path string) string {
 		return "admin"
 	case section == "secrets":
 		return "member"
-	case path == "/policies/try", path == "/password", method == "GET" && (rest == "" || rest == "{id}" || strings.Contains(rest, "/html/")):
+	case path == "/policies/try", path == "/password", method == "GET" && (rest == "" || rest == "{id}" || strings.HasSuffix(rest, "{field}")):
 		return "viewer"
 	case section == "review" || section == "approvals" || path == "/receipts/{id}/cancel":
 		return "approver"
@@ -49,7 +49,7 @@ func TestEveryPageChecksItsRoleEnvironmentAndOriginAndNoLinkChangesAnything(t *t
 		"/console/default/staging":  w.signedIn("staging@example.com", "admin", "--env", "staging"),
 		"/console/other/production": w.signedIn("other@example.com", "admin", "--workspace", "other"),
 	}
-	doubted := w.agent.invoke("open", "doubted", nil)
+	doubted := w.agent.invoke("open", "doubted", attached)
 	eventually(t, "the search to end", func() bool { return w.effect(doubted).text("reconciliation.exhausted") == "true" })
 	asked, action := w.agent.invoke("gated", "k", nil), w.operator.get("/actions/gated").text("id")
 	last := func(path string) string { return path[strings.LastIndex(path, "/")+1:] }
@@ -58,10 +58,12 @@ func TestEveryPageChecksItsRoleEnvironmentAndOriginAndNoLinkChangesAnything(t *t
 		"limits": last(w.limit(5, nil)), "policies": last(w.policy(nil)), "webhooks": last(w.subscribe(nil).path),
 		"keys": w.agent.get("/auth/identity").text("apiKeyId"), "people": last(w.personPath("viewer@example.com")),
 	}
+	digest := people["viewer"].get("/receipts/" + doubted.text("id")).find(`digest=(\w+)`)
 	before := w.count(`SELECT count(*) FROM journal`)
 
 	for _, route := range console.Routes {
-		path := strings.NewReplacer("{id}", ids[strings.Split(route.Path, "/")[1]], "{field}", "html").Replace(route.Path) + "?id=" + asked.text("approvalId")
+		path := strings.NewReplacer("{id}", ids[strings.Split(route.Path, "/")[1]], "html/{field}", "html/html", "{field}", "attachments").Replace(route.Path) +
+			"?id=" + asked.text("approvalId") + "&file=0&digest=" + digest
 		for _, method := range route.Methods {
 			equal(t, path, strings.HasPrefix(w.visitor().call(method, path).shows(303).header.Get("Location"), "/console/sign-in"), true)
 			for i, role := range roles {

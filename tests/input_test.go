@@ -46,7 +46,7 @@ func TestBadInputNamesItsFieldAndLeavesNoTrace(t *testing.T) {
 		"header injection":     {invoke(object{"subject": "Hi\r\nBcc: eve@example.com"}), "input.subject"},
 		"no body text":         {invoke(object{"text": nil}), "input.text"},
 		"long text":            {invoke(object{"text": strings.Repeat("x", 256<<10+1)}), "input.text"},
-		"attachments":          {invoke(object{"attachments": []string{}}), "input.attachments"},
+		"attachments":          {invoke(object{"attachments": []object{{"filename": "a.pdf", "path": "https://example.com/a.pdf"}}}), "input.attachments[0].path"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w.agent.in(t).post("/actions/gated/invoke", c.body).blames(c.field)

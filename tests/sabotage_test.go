@@ -32,7 +32,8 @@ var sabotages = []sabotage{
 	}},
 	{"Capped", "sends in flight do not count", []edit{{"limits/ledger.go", "c.Consumed + c.InFlight + c.InDoubt", "c.Consumed + c.InDoubt"}}},
 	{"Sealed", "a provider's echo is not redacted", []edit{{"egress/egress.go", "call.redact(string(body))", "string(body)"}}},
-	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/resend/send.go", "case status/100 == 4 &&", "case status/100 >= 4 &&"}}},
+	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/answer.go", "return status/100 == 4 &&", "return status/100 >= 4 &&"}}},
+	{"Honest", "a pending refund counts as paid", []edit{{"adapters/stripe/lookup.go", `case r.Status != "succeeded":`, "case false:"}}},
 	{"Finished", "a dead replica's send is left as it is", []edit{{"invocations/orphans.go", "inv.State == Sending &&", "inv.State == Queued &&"}}},
 	{"Finished", "the fan-out skips an entry", []edit{{"webhooks/fanout.go", "position > after AND", "position > after + 1 AND"}}},
 	{"Separate", "the stream shows every environment", []edit{

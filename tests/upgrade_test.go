@@ -8,28 +8,56 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// schema2 returns a world with the dump loaded and no server, and the notes that go with the dump.
-func schema2(t *testing.T) (*world, gjson.Result) {
+// released returns a world with a dump loaded and no server, and the notes that go with the dump.
+func released(t *testing.T, schema string) (*world, gjson.Result) {
 	w := emptyWorld(t, "template0")
-	dump, _ := os.ReadFile("testdata/schema-2.sql")
-	notes, _ := os.ReadFile("testdata/schema-2.json")
+	dump, _ := os.ReadFile("testdata/" + schema + ".sql")
+	notes, _ := os.ReadFile("testdata/" + schema + ".json")
 	w.load(string(dump))
 	return w, gjson.ParseBytes(notes)
 }
 
+func (w *world) open(kept gjson.Result) {
+	w.server = w.serve("ANLYON_ROOT_KEY=" + kept.Get("rootKey").String())
+	w.agent, w.approver, w.operator = w.client(kept.Get("agent").String()), w.client(kept.Get("approver").String()), w.client(kept.Get("operator").String())
+}
+
+func TestADatabaseOfSchema6OpensWholeAndItsWorkGoesOn(t *testing.T) {
+	w, kept := released(t, "schema-6")
+	// As if it were left a moment ago.
+	w.exec(`UPDATE approvals SET expires_at = now() + interval '1 day'`)
+	w.exec(`UPDATE invocations SET due_at = NULL, attempts = regexp_replace(attempts::text, '20[0-9-]{8}T[^"]+', to_json(now())#>>'{}', 'g')::json`)
+	w.open(kept)
+
+	w.approver.decide("approve", w.agent.invoke("gated", "awaiting", nil).is(202), nil).is(200, "invocation.grade", "confirmed")
+	w.client(kept.Get("bo").String()).decide("approve", w.agent.invoke("open", "edited", object{"subject": "Quorum"}).is(202), object{
+		"requestDigest": w.approval(w.agent.invoke("open", "edited", object{"subject": "Quorum"})).text("requestDigest"),
+	}).is(200, "invocation.grade", "confirmed", "invocation.edit.to.text", "Edited")
+	w.operator.onEffect("replay", w.agent.invoke("open", "unknown", nil), nil).is(200, "grade", "confirmed")
+	w.agent.invoke("open", "resolved", nil).is(200, "grade", "failed", "resolution.outcome", "failed")
+	w.agent.invoke("open", "confirmed", nil).is(200, "grade", "confirmed")
+	w.sent(3)
+	w.operator.get("/impact-limits").is(200, "0.consumed", 4, "0.reserved", 0)
+	w.operator.get("/events/topics/anlyon/subscriptions").is(200, "#", 1)
+	w.approver.get("/approvals?status=pending").is(200, "#.title", []string{"Free"})
+	w.visitor().post("/console/sign-in", "email", "admin@example.com", "password", password).shows(303)
+
+	w.refunds(nil)
+	w.graded(w.agent.refund("k", "pi_Slow", 100).is(200, "grade", "pending").text("id"), "confirmed")
+}
+
 func TestWhatSchema2HadApprovedAndNotSentIsStillApproved(t *testing.T) {
-	w, kept := schema2(t)
+	w, kept := released(t, "schema-2")
 	w.exec(`
 		UPDATE invocations SET state = 'queued', reason = 'environment_halted', due_at = now(),
 			decision = json_build_object('status', 'approved', 'requestDigest', encode(request_digest, 'base64'), 'at', now())
 		WHERE state = 'awaiting_approval'`)
-	w.server = w.serve("ANLYON_ROOT_KEY=" + kept.Get("rootKey").String())
-	w.agent, w.operator = w.client(kept.Get("agent").String()), w.client(kept.Get("operator").String())
+	w.open(kept)
 	w.graded(w.agent.invoke("gated", "awaiting", nil).text("id"), "confirmed")
 }
 
 func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
-	w, kept := schema2(t)
+	w, kept := released(t, "schema-2")
 	// As if it were left a moment ago.
 	w.exec(`UPDATE approvals SET expires_at = now() + interval '1 day'`)
 	w.exec(`UPDATE invocations SET due_at = now(), give_up_at = now() + interval '1 hour' WHERE state = 'queued'`)
@@ -42,8 +70,7 @@ func TestADatabaseOfSchema2OpensWholeAndItsWorkGoesOn(t *testing.T) {
 			w.provider.ServeHTTP(rw, r)
 		}
 	})
-	w.server = w.serve("ANLYON_ROOT_KEY=" + kept.Get("rootKey").String())
-	w.agent, w.approver, w.operator = w.client(kept.Get("agent").String()), w.client(kept.Get("approver").String()), w.client(kept.Get("operator").String())
+	w.open(kept)
 
 	w.approver.decide("approve", w.agent.invoke("gated", "awaiting", nil).is(202), nil).is(200, "invocation.grade", "confirmed")
 	for _, key := range []string{"confirmed", "acknowledged", "unknown", "queued"} {

@@ -4,16 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/tidwall/gjson"
 
-	"anlyond/internal/standin"
 	"anlyond/internal/vault"
 )
 
@@ -28,6 +24,8 @@ type world struct {
 	env      []string
 	server   *process
 	provider *provider
+	stripe   *stripeProvider
+	notes    *notesProvider
 
 	agent, approver, operator client
 }
@@ -42,7 +40,7 @@ func emptyWorld(t testing.TB, template string) *world {
 	if _, err := cluster.Exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
 		t.Fatal(err)
 	}
-	w := &world{t: t, dbURL: databaseURL(name), provider: newProvider(t)}
+	w := &world{t: t, dbURL: databaseURL(name)}
 	var err error
 	if w.db, err = pgxpool.New(context.Background(), w.dbURL); err != nil {
 		t.Fatal(err)
@@ -51,7 +49,7 @@ func emptyWorld(t testing.TB, template string) *world {
 	w.env = []string{
 		"ANLYON_DATABASE_URL=" + w.dbURL,
 		"ANLYON_ROOT_KEY=" + vault.GenerateRootKey(),
-		"ANLYON_CONNECT_TO=api.resend.com=" + w.provider.URL,
+		w.standIns(),
 		"ANLYON_EGRESS_ALLOW=127.0.0.1/32", // for subscribers
 	}
 	return w
@@ -197,73 +195,4 @@ func (c client) invoke(action, operationKey string, fields object) answer {
 func (c client) decide(verb string, pending answer, body any) answer {
 	c.t.Helper()
 	return c.post("/approvals/"+pending.text("approvalId")+"/"+verb, body)
-}
-
-// A provider is the stand-in for Resend. It does not deduplicate, so a second send shows.
-type provider struct {
-	*standin.Resend
-	*httptest.Server
-	onSend, onRead atomic.Pointer[http.HandlerFunc]
-	posts, gets    atomic.Int64
-}
-
-func newProvider(t testing.TB) *provider {
-	p := &provider{Resend: &standin.Resend{Forgetful: true}}
-	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		script := p.onRead.Load()
-		if r.Method == http.MethodPost {
-			script = p.onSend.Load()
-			p.posts.Add(1)
-		} else {
-			p.gets.Add(1)
-		}
-		if script != nil && *script != nil {
-			(*script)(w, r)
-		} else {
-			p.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(p.Close)
-	return p
-}
-
-// sends and reads replace how the provider answers. Nil restores it.
-func (p *provider) sends(script http.HandlerFunc) { p.onSend.Store(&script) }
-func (p *provider) reads(script http.HandlerFunc) { p.onRead.Store(&script) }
-
-// stall makes the provider accept each email and hold its answer until release.
-func (p *provider) stall(t testing.TB) (release func()) {
-	held, release := context.WithCancel(t.Context())
-	p.sends(func(w http.ResponseWriter, r *http.Request) {
-		recorded := httptest.NewRecorder()
-		p.ServeHTTP(recorded, r)
-		<-held.Done()
-		_, _ = recorded.Body.WriteTo(w)
-	})
-	return release
-}
-
-func (p *provider) await(t testing.TB, emails int) {
-	t.Helper()
-	eventually(t, "the provider to get the email", func() bool { return len(p.Emails()) >= emails })
-}
-
-var outage = reply(503, "")
-
-// loseAnswers makes the provider take each email and hang up.
-func (p *provider) loseAnswers() {
-	p.sends(func(w http.ResponseWriter, r *http.Request) {
-		p.ServeHTTP(httptest.NewRecorder(), r)
-		hangUp(w, r)
-	})
-}
-
-func reply(status int, body string, header ...string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		for i := 0; i < len(header); i += 2 {
-			w.Header().Set(header[i], header[i+1])
-		}
-		w.WriteHeader(status)
-		_, _ = w.Write([]byte(body))
-	}
 }

@@ -45,13 +45,14 @@ type Version struct {
 }
 
 const (
+	// This leaves out the config, which can be large.
 	versionColumns = `v.id AS version_id, v.number, v.requires_approval, v.approval_seconds, v.hold_seconds,
-		v.adapter, v.config, v.secret_name, v.created_at AS version_created_at`
-	selectVersions = `SELECT ` + versionColumns + ` FROM action_versions v WHERE v.environment_id = $1`
-	selectActions  = `
-		SELECT a.id, a.environment_id, a.name, a.description, a.enabled, a.created_at, a.updated_at, ` + versionColumns + `
+		v.adapter, v.secret_name, v.created_at AS version_created_at`
+	selectVersions = `SELECT v.config, ` + versionColumns + ` FROM action_versions v WHERE v.environment_id = $1`
+	ofActions      = `a.id, a.environment_id, a.name, a.description, a.enabled, a.created_at, a.updated_at, ` + versionColumns + `
 		FROM actions a JOIN action_versions v ON (v.environment_id, v.id) = (a.environment_id, a.version_id)
 		WHERE a.environment_id = $1 AND a.deleted_at IS NULL`
+	selectActions = `SELECT v.config, ` + ofActions
 )
 
 // Service manages actions. Wherever it takes a ref, that is a name or an id.
@@ -102,20 +103,6 @@ func (s Service) Version(ctx context.Context, environment uuid.UUID, id string) 
 	}
 	s.bind(version)
 	return version, nil
-}
-
-// A Catalogue holds an environment's actions, each under its name and its id.
-type Catalogue map[string]*Action
-
-// Load runs what tx has queued, and reads the environment's actions with it.
-func (s Service) Load(ctx context.Context, tx *db.Tx, environment uuid.UUID) (Catalogue, error) {
-	all, err := db.All[Action](ctx, tx, selectActions, environment)
-	catalogue := Catalogue{}
-	for i := range all {
-		catalogue[all[i].ID], catalogue[all[i].Name] = &all[i], &all[i]
-		s.bind(&all[i].Version)
-	}
-	return catalogue, err
 }
 
 func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, ref string) (*Action, error) {

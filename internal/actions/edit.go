@@ -2,12 +2,17 @@ package actions
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"anlyond/internal/adapters"
 	"anlyond/internal/ids"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
@@ -38,7 +43,14 @@ type Edit struct {
 	ApprovalSeconds  *int
 	HoldSeconds      *int
 	Adapter          *Adapter
+	// Declaration, if set, is an object of the fields to set on a declared action. Null removes one.
+	Declaration jsontext.Value
 }
+
+func (e Edit) changesNothing() bool { return reflect.ValueOf(e).IsZero() }
+
+// changesOperation reports whether the edit touches what the action sends.
+func (e Edit) changesOperation() bool { return e.Adapter != nil || e.Declaration != nil }
 
 // An Adapter says which provider an action calls, and with which secret.
 type Adapter struct {
@@ -72,10 +84,39 @@ func (e Edit) applyTo(action *Action) error {
 			action.Description = nil
 		}
 	}
-	if e.Adapter == nil {
+	switch {
+	case e.Declaration != nil:
+		return e.declare(&action.Version)
+	case e.Adapter != nil:
+		return e.Adapter.applyTo(&action.Version)
+	case action.Adapter == "":
+		return problem.Invalid("adapter", "is missing, and so is urlTemplate", "Give an adapter with its type, config and credentialSecret, or declare a request.")
+	default:
 		return nil
 	}
-	return e.Adapter.applyTo(&action.Version)
+}
+
+func (e Edit) declare(version *Version) error {
+	var fields, changed map[string]jsontext.Value
+	if err := json.Unmarshal(e.Declaration, &changed); err != nil {
+		return err
+	}
+	if e.Adapter != nil || cmp.Or(version.Adapter, adapters.Declared) != adapters.Declared {
+		field := append(slices.Sorted(maps.Keys(changed)), "governed")[0]
+		return problem.Invalid(field, "is for a declared action, and this one has an adapter", "Leave it out: the adapter fixes it.")
+	}
+	if fields = map[string]jsontext.Value{}; version.Config != nil {
+		if err := json.Unmarshal(version.Config, &fields); err != nil {
+			return err
+		}
+	}
+	maps.Copy(fields, changed)
+	maps.DeleteFunc(fields, func(_ string, value jsontext.Value) bool { return value.Kind() == 'n' })
+	config, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return Adapter{Type: adapters.Declared, Config: config}.applyTo(version)
 }
 
 func (a Adapter) applyTo(version *Version) error {
@@ -89,6 +130,11 @@ func (a Adapter) applyTo(version *Version) error {
 	// One spelling, so that sending the same config again adds no version.
 	if err := version.Config.Format(jsontext.ReorderRawObjects(true)); err != nil {
 		return err
+	}
+	if a.Type == adapters.Declared && a.SecretName != "" {
+		return problem.Invalid("adapter.credentialSecret", "does not apply to a declared action", "Write {{secret:NAME}} in its templates instead.")
+	} else if a.Type == adapters.Declared {
+		return nil
 	}
 	return vault.CheckName("adapter.credentialSecret", a.SecretName)
 }

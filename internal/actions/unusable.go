@@ -14,7 +14,7 @@ import (
 // listed and deleted, and the environment's other work goes on.
 func (s Service) bind(version *Version) {
 	var err error
-	if version.Operation, err = s.Adapters.Configure(version.Adapter, version.Config); err != nil {
+	if version.Operation, err = s.Adapters.Configure(version.Adapter, version.Config, version.SecretName); err != nil {
 		version.Operation = unusable{cause: err}
 	}
 }
@@ -35,6 +35,8 @@ func (u unusable) Prepare(jsontext.Value) (adapters.Request, error) {
 	return adapters.Request{}, problem.New(problem.Conflict, "This version of anlyond cannot run the action ("+u.cause.Error()+").",
 		"An operator must upgrade anlyond, or define the action again.")
 }
+
+func (unusable) Describe(jsontext.Value) []adapters.Fact { return nil }
 
 func (unusable) Send(context.Context, adapters.Call) adapters.Answer {
 	return adapters.Answer{Outcome: adapters.NotNow, Explanation: "this version of anlyond cannot run its action"}

@@ -1,9 +1,13 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/google/uuid"
+
+	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
@@ -13,6 +17,7 @@ import (
 	"anlyond/internal/limits"
 	"anlyond/internal/policies"
 	"anlyond/internal/problem"
+	"anlyond/internal/vault"
 )
 
 // Written is the result of a write.
@@ -25,13 +30,7 @@ type Written struct {
 // Create defines an action. Naming a secret also needs secrets:read.
 func (s Service) Create(ctx context.Context, caller auth.Caller, key idempotency.Key, edit Edit) (Written, error) {
 	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
-		if edit.Adapter == nil {
-			return nil, problem.Invalid("adapter", "is missing", "Give its type, config and credentialSecret.")
-		}
-		action := &Action{
-			ID: ids.New("act_"), EnvironmentID: change.ID, Enabled: true, CreatedAt: change.Now,
-			Version: Version{ApprovalSeconds: DefaultApprovalSeconds},
-		}
+		action := blank(change.ID)
 		if err := s.revise(ctx, change, caller, action, edit); err != nil {
 			return nil, err
 		}
@@ -40,10 +39,14 @@ func (s Service) Create(ctx context.Context, caller auth.Caller, key idempotency
 	})
 }
 
+func blank(environment uuid.UUID) *Action {
+	return &Action{ID: ids.New("act_"), EnvironmentID: environment, Enabled: true, Version: Version{ApprovalSeconds: DefaultApprovalSeconds}}
+}
+
 // Update edits an action. Changing its name or its safeguards also needs actions:govern.
 func (s Service) Update(ctx context.Context, caller auth.Caller, key idempotency.Key, ref string, edit Edit) (Written, error) {
 	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
-		if edit == (Edit{}) {
+		if edit.changesNothing() {
 			return nil, problem.Invalid("body", "changes nothing", "Give at least one field.")
 		}
 		action, err := s.find(ctx, change, change.ID, ref)
@@ -99,36 +102,64 @@ func (s Service) write(ctx context.Context, caller auth.Caller, key idempotency.
 }
 
 // revise applies edit to action, and checks the result against the rest of the environment.
-func (s Service) revise(ctx context.Context, change *environments.Change, caller auth.Caller, action *Action, edit Edit) (err error) {
-	if err := edit.applyTo(action); err != nil {
+func (s Service) revise(ctx context.Context, change *environments.Change, caller auth.Caller, action *Action, edit Edit) error {
+	if err := s.draft(action, edit); err != nil {
 		return err
 	}
-	keyring := s.Vault.Load(change.Tx, change.ID)
-	taken, err := db.Value[bool](ctx, change,
-		`SELECT EXISTS (SELECT FROM actions WHERE environment_id = $1 AND name = $2 AND id <> $3 AND deleted_at IS NULL)`,
-		change.ID, action.Name, action.ID)
+	around, err := s.survey(ctx, change.Tx, change.ID, []string{action.Name})
 	if err != nil {
 		return err
 	}
-	if taken {
+	return around.admit(caller, action, edit.changesOperation())
+}
+
+// draft applies edit to action, and checks all that needs no database.
+func (s Service) draft(action *Action, edit Edit) (err error) {
+	if err := edit.applyTo(action); err != nil || !edit.changesOperation() {
+		return err
+	}
+	if action.Operation, err = s.Adapters.Configure(action.Adapter, action.Config, action.SecretName); err != nil {
+		return err
+	}
+	if vetter, ok := action.Operation.(adapters.Vetter); ok {
+		return vetter.Vet()
+	}
+	return nil
+}
+
+// surroundings is what an action must fit into.
+type surroundings struct {
+	keyring *vault.Keyring
+	// holders is the id of the action with each name that was asked about, if there is one.
+	holders map[string]string
+}
+
+func (s Service) survey(ctx context.Context, tx *db.Tx, environment uuid.UUID, names []string) (surroundings, error) {
+	around := surroundings{s.Vault.Load(tx, environment), map[string]string{}}
+	db.QueueRead(tx, func(holder *Action) { around.holders[holder.Name] = holder.ID },
+		`SELECT id, name FROM actions WHERE environment_id = $1 AND name = ANY ($2) AND deleted_at IS NULL`, environment, names)
+	return around, tx.Flush(ctx)
+}
+
+func (around surroundings) admit(caller auth.Caller, action *Action, checkSecrets bool) error {
+	if holder, taken := around.holders[action.Name]; taken && holder != action.ID {
 		return problem.New(problem.Conflict, "An action named "+problem.Quote(action.Name)+" exists already.",
 			"Update that one, or choose another name.").With("field", "name")
 	}
-	if edit.Adapter == nil {
-		return nil
+	if profile := action.Operation.Profile(); checkSecrets && len(profile.Secrets) > 0 {
+		if err := caller.Require(auth.SecretsRead); err != nil {
+			return err
+		}
+		if _, err := around.keyring.Credentials(profile); err != nil {
+			return err
+		}
 	}
-	if err := caller.Require(auth.SecretsRead); err != nil {
-		return err
-	}
-	if action.Operation, err = s.Adapters.Configure(action.Adapter, action.Config); err != nil {
-		return err
-	}
-	_, err = keyring.Credential(action.SecretName, action.Operation.Profile())
-	return err
+	around.holders[action.Name] = action.ID
+	return nil
 }
 
 func save(change *environments.Change, entryType string, action *Action, newVersion bool) {
-	action.UpdatedAt = change.Now
+	action.CreatedAt, action.UpdatedAt = cmp.Or(action.CreatedAt, change.Now), change.Now
 	if newVersion {
 		action.VersionID, action.Number, action.VersionCreatedAt = ids.New("acv_"), action.Number+1, change.Now
 	}

@@ -2,12 +2,18 @@ package adapters
 
 import "slices"
 
-// A Delivery is what became of a message after its provider accepted it. It
+// A Delivery is what became of a write after its provider accepted it. It
 // stands beside the grade, and is empty until the provider says.
 type Delivery string
 
+// These two also tell of a finished write that is pending again, and then finished again.
+const (
+	Delayed   Delivery = "delivery_delayed"
+	Delivered Delivery = "delivered"
+)
+
 // Deliveries lists them from the earliest news to the last word.
-var Deliveries = []Delivery{"queued", "sent", "delivery_delayed", "delivered", "canceled", "suppressed", "failed", "bounced", "complained"}
+var Deliveries = []Delivery{"queued", "sent", Delayed, Delivered, "canceled", "suppressed", "failed", "bounced", "complained"}
 
 // Outranks reports whether d replaces other. News comes in any order and more
 // than once, so a delivery only ever moves on, and trouble outranks success.

@@ -2,14 +2,24 @@ package api
 
 import (
 	"context"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
 	"anlyond/internal/api/wire"
+	"anlyond/internal/problem"
 )
 
 func (a *API) CreateAction(ctx context.Context, r wire.CreateActionRequestObject) (wire.CreateActionResponseObject, error) {
 	x := exchangeOf(ctx)
-	written, err := a.Actions.Create(ctx, x.caller, x.idempotencyKey, actionEdit(r.Body))
+	edit, err := actionEdit(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	written, err := a.Actions.Create(ctx, x.caller, x.idempotencyKey, edit)
 	if err != nil {
 		return nil, err
 	}
@@ -21,7 +31,11 @@ func (a *API) CreateAction(ctx context.Context, r wire.CreateActionRequestObject
 
 func (a *API) UpdateAction(ctx context.Context, r wire.UpdateActionRequestObject) (wire.UpdateActionResponseObject, error) {
 	x := exchangeOf(ctx)
-	written, err := a.Actions.Update(ctx, x.caller, x.idempotencyKey, r.Ref, actionEdit(r.Body))
+	edit, err := actionEdit(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	written, err := a.Actions.Update(ctx, x.caller, x.idempotencyKey, r.Ref, edit)
 	if err != nil {
 		return nil, err
 	}
@@ -68,15 +82,33 @@ func (a *API) ListActionVersions(ctx context.Context, r wire.ListActionVersionsR
 	})}, nil
 }
 
-func actionEdit(body *wire.ActionEdit) actions.Edit {
-	edit := actions.Edit{
+func actionEdit(body *wire.ActionEdit) (edit actions.Edit, err error) {
+	edit = actions.Edit{
 		Name: body.Name, Description: body.Description, Enabled: body.Enabled,
 		RequiresApproval: body.RequiresApproval, ApprovalSeconds: body.ApprovalExpiresInSeconds, HoldSeconds: body.HoldSeconds,
 	}
 	if adapter := body.Adapter; adapter != nil {
 		edit.Adapter = &actions.Adapter{Type: adapter.Type, Config: adapter.Config, SecretName: adapter.CredentialSecret}
 	}
-	return edit
+	declared := struct {
+		Method      *string        `json:"method,omitzero"`
+		URL         *string        `json:"urlTemplate,omitzero"`
+		Headers     jsontext.Value `json:"headers,omitzero"`
+		Body        jsontext.Value `json:"bodyTemplate,omitzero"`
+		InputSchema jsontext.Value `json:"inputSchema,omitzero"`
+		Impact      jsontext.Value `json:"impact,omitzero"`
+		Verify      jsontext.Value `json:"verify,omitzero"`
+	}{body.Method, body.URLTemplate, body.Headers, body.BodyTemplate, body.InputSchema, body.Impact, body.Verify}
+	if !valueOr(body.Governed, true) {
+		if body.Impact.Kind() == '{' || body.Verify.Kind() == '{' {
+			return edit, problem.Invalid("governed", "is false, which removes the impact and the verify that are given", "Leave it out.")
+		}
+		declared.Impact, declared.Verify = jsontext.Value("null"), jsontext.Value("null")
+	}
+	if !reflect.ValueOf(declared).IsZero() || body.Governed != nil {
+		edit.Declaration, err = json.Marshal(declared)
+	}
+	return edit, err
 }
 
 func wireAction(action *actions.Action) wire.Action {
@@ -95,14 +127,23 @@ func wireAction(action *actions.Action) wire.Action {
 
 func wireDefinition(v *actions.Version) wire.Definition {
 	profile := v.Operation.Profile()
-	return wire.Definition{
-		Adapter:                  wire.Adapter{Type: v.Adapter, Config: v.Config, CredentialSecret: v.SecretName},
+	shown := wire.Definition{
 		RequiresApproval:         v.RequiresApproval,
 		ApprovalExpiresInSeconds: v.ApprovalSeconds,
 		HoldSeconds:              v.HoldSeconds,
 		Method:                   profile.Method,
-		URLTemplate:              profile.URL(),
+		URLTemplate:              profile.URL,
+		Headers:                  profile.Template.Headers,
+		BodyTemplate:             profile.Template.Body,
+		Impact:                   profile.Template.Impact,
+		Verify:                   profile.Template.Verify,
 		InputSchema:              profile.InputSchema,
 		Governed:                 true,
 	}
+	if v.Adapter == adapters.Declared {
+		shown.Secrets = profile.SecretNames()
+	} else {
+		shown.Adapter = &wire.Adapter{Type: v.Adapter, Config: v.Config, CredentialSecret: v.SecretName}
+	}
+	return shown
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
+	"anlyond/internal/openapi"
 	"anlyond/internal/problem"
 	"anlyond/internal/strictjson"
 	"anlyond/internal/text"
@@ -21,8 +24,6 @@ const (
 	maxBodyBytes            = 1 << 20
 	maxIdempotencyKeyLength = 255
 )
-
-var errTooLarge = problem.New(problem.TooLarge, "The body is larger than 1 MiB.", "Send less.").With("field", "body")
 
 // admit lets a request through once its key is known and its text is sound.
 func (a *API) admit(next http.Handler) http.Handler {
@@ -50,7 +51,7 @@ func (a *API) inspect(w http.ResponseWriter, r *http.Request) (err error) {
 	if r.Method == http.MethodGet {
 		return nil
 	}
-	body, err := readBody(w, r)
+	body, err := readBody(w, r, x.caller)
 	if err != nil {
 		return err
 	}
@@ -88,13 +89,12 @@ func checkTarget(r *http.Request) error {
 	return nil
 }
 
-func readBytes(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength > maxBodyBytes {
-		return nil, errTooLarge
+func readBytes(w http.ResponseWriter, r *http.Request, most int64) (body []byte, err error) {
+	if r.ContentLength <= most {
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, most))
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, errTooLarge
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok || r.ContentLength > most {
+		return nil, problem.New(problem.TooLarge, fmt.Sprintf("The body is larger than %d MiB.", most>>20), "Send less.").With("field", "body")
 	}
 	if err != nil {
 		return nil, problem.Invalid("body", "did not arrive whole", "Send it again.")
@@ -102,8 +102,15 @@ func readBytes(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := readBytes(w, r)
+func readBody(w http.ResponseWriter, r *http.Request, caller auth.Caller) ([]byte, error) {
+	most, deepest := int64(maxBodyBytes), strictjson.MaxDepth
+	if strings.TrimSuffix(r.URL.Path, "/") == basePath+"/actions/import" {
+		if err := caller.Require(auth.ActionsWrite); err != nil { // before so much is read
+			return nil, err
+		}
+		most, deepest = openapi.MaxBytes, openapi.MaxDepth
+	}
+	body, err := readBytes(w, r, most)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +118,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if body = bytes.TrimPrefix(body, []byte("\uFEFF")); len(bytes.TrimSpace(body)) == 0 {
 		return []byte("{}"), nil
 	}
-	return body, strictjson.Check(body)
+	return body, strictjson.CheckAt("", body, deepest)
 }
 
 // idempotencyKey binds the header to this request: its method, path, API key

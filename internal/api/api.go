@@ -13,7 +13,6 @@ import (
 
 	contract "anlyond/api"
 	"anlyond/internal/actions"
-	"anlyond/internal/adapters"
 	"anlyond/internal/api/wire"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
@@ -43,8 +42,6 @@ type API struct {
 	Invocations   *invocations.Service
 	Events        events.Service
 	Webhooks      *webhooks.Service
-	// Hooks reads providers' webhooks, by the name in their address.
-	Hooks map[string]adapters.Hook
 }
 
 // Mount adds the API to router, whose requests must pass through Observe.

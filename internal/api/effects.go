@@ -41,6 +41,8 @@ func effectAnswer(effect invocations.Effect, err error) (wire.EffectAnswer, erro
 		Effect:       wireEffect(effect.Invocation),
 		Request:      effect.Request,
 		Context:      effect.Context,
+		Preview:      wirePreview(effect.Preview),
+		Review:       wireFacts(effect.Facts),
 		Attempts:     wireAttempts(effect.Invocation),
 		Evidence:     present(effect.Evidence, wireEvidence),
 		Reservations: present(effect.Holds, func(hold *limits.Hold) wire.Reservation { return wireReservation(effect, hold) }),
@@ -49,14 +51,14 @@ func effectAnswer(effect invocations.Effect, err error) (wire.EffectAnswer, erro
 }
 
 func wireEffect(inv *invocations.Invocation) wire.Effect {
-	view, target := inv.State.View(), inv.Target
+	view := inv.State.View()
 	shown := wire.Effect{
 		ID:                inv.EffectID(),
 		InvocationID:      inv.ID,
 		OperationKey:      inv.OperationKey,
 		EnvironmentID:     inv.EnvironmentID,
 		Action:            wire.EffectAction{Name: inv.ActionName, VersionID: inv.ActionVersionID},
-		Adapter:           wire.EffectAdapter{Type: inv.Adapter, Version: "1"},
+		Adapter:           wireAdapterOf(inv.Adapter),
 		Stage:             wire.Stage(view.Stage),
 		Outcome:           wire.Outcome(view.Outcome),
 		PartialEffect:     "none",
@@ -64,16 +66,17 @@ func wireEffect(inv *invocations.Invocation) wire.Effect {
 		Delivery:          orNull(string(inv.Delivery)),
 		Guidance:          inv.Guidance(),
 		Verification:      wire.Verification(inv.Verification()),
-		ProviderReference: inv.ProviderReference,
-		Target: wire.Target{
-			Account: target.Account, ResourceType: target.ResourceType, ResourceID: target.ResourceID, ResourceKey: target.ResourceKey,
-		},
-		Impact: present(inv.Impact, func(q *adapters.Quantity) wire.Quantity {
-			return wire.Quantity{Dimension: q.Dimension, Currency: orNull(q.Currency), Amount: q.Amount, Bound: "exact"}
+		ProviderReference: orNull(valueOr(inv.ProviderReference, "")),
+		Target:            wireTarget(inv.Target),
+		Impact:            wireImpact(inv.Impact),
+		PreviewID:         orNull(inv.Lineage.PreviewID),
+		DependsOn: present(inv.Lineage.DependsOn, func(d *invocations.Dependency) wire.Dependency {
+			return wire.Dependency{EffectID: invocations.EffectID(d.ID), Outcome: wire.Ruling(d.Outcome)}
 		}),
+		Compensates:        orNull(invocations.EffectID(inv.Lineage.Compensates)),
 		ApprovalID:         inv.ApprovalID,
 		BindingDigest:      inv.BindingDigest(),
-		UnresolvedExposure: inv.State == invocations.Unknown,
+		UnresolvedExposure: inv.State.Unresolved(),
 		Reconciliation:     wire.Reconciliation{Attempts: inv.Lookups, Exhausted: inv.LookupsExhausted()},
 		CreatedAt:          inv.CreatedAt,
 		OutcomeAt:          inv.CompletedAt,
@@ -91,6 +94,34 @@ func wireEffect(inv *invocations.Invocation) wire.Effect {
 	return shown
 }
 
+func wireAdapterOf(adapterType string) wire.EffectAdapter {
+	return wire.EffectAdapter{Type: adapterType, Version: "1"}
+}
+
+func wireTarget(target adapters.Target) wire.Target {
+	return wire.Target{
+		Account: target.Account, ResourceType: target.ResourceType, ResourceID: target.ResourceID, ResourceKey: target.ResourceKey,
+		Display: map[string]string{"What": target.Title, "To": target.Audience},
+	}
+}
+
+func wireImpact(impact []adapters.Quantity) (all []wire.Quantity) {
+	for _, q := range impact {
+		shown := wire.Quantity{Dimension: q.Dimension, Currency: orNull(q.Currency), Amount: q.Amount, Bound: wire.QuantityBoundExact}
+		if q.AtMost {
+			shown.Bound = wire.QuantityBoundUpperBound
+		}
+		if !q.Uncounted {
+			all = append(all, shown)
+		}
+	}
+	return all
+}
+
+func wireFacts(facts []adapters.Fact) []wire.Fact {
+	return present(facts, func(f *adapters.Fact) wire.Fact { return wire.Fact(*f) })
+}
+
 func wireAttempts(inv *invocations.Invocation) []wire.Attempt {
 	all := make([]wire.Attempt, len(inv.Attempts))
 	for i, attempt := range inv.Attempts {
@@ -102,7 +133,7 @@ func wireAttempts(inv *invocations.Invocation) []wire.Attempt {
 		}
 		all[i] = wire.Attempt{
 			Number: i + 1, Kind: cmp.Or(wire.AttemptKind(attempt.Kind), wire.AttemptKindDispatch), Status: status, StartedAt: attempt.StartedAt, FinishedAt: attempt.FinishedAt,
-			ObservedOutcome: orNull(invocations.WireOutcomes[attempt.Outcome]), Error: orNull(attempt.Error),
+			ObservedOutcome: orNull(attempt.ObservedOutcome()), Error: orNull(attempt.Error),
 		}
 	}
 	return all
@@ -128,7 +159,9 @@ func wireReservation(effect invocations.Effect, hold *limits.Hold) wire.Reservat
 	}
 	switch effect.State.Standing() {
 	case limits.InFlight:
-		shown.Exposure = new("dispatching")
+		if shown.Exposure = new("dispatching"); effect.State == invocations.ProviderPending {
+			shown.Exposure = new("pending")
+		}
 	case limits.InDoubt:
 		shown.Exposure = new("unknown")
 	case limits.Consumed:
@@ -144,10 +177,13 @@ func wireCapabilities(profile *adapters.Profile) wire.Capabilities {
 	shown := wire.Capabilities{
 		Idempotency: lacking, ConditionalMutation: lacking, AsynchronousCompletion: lacking,
 		Compensation: lacking, SameKeyReplay: lacking, Reversible: lacking,
-		OutcomeLookup: wire.Capability{Supported: true, Description: "A write is read back by its id, or searched for by its tag."},
+		OutcomeLookup: wire.Capability{Supported: profile.Lookup != "", Description: cmp.Or(profile.Lookup, lacking.Description)},
 		Unsupported:   profile.Unsupported, ImpactDimensions: profile.Dimensions,
 	}
-	if profile.KeyRetention > 0 {
+	if profile.Completion > 0 {
+		shown.AsynchronousCompletion = wire.Capability{Supported: true, Description: "A write that the provider has not finished is followed to its end."}
+	}
+	if invocations.ReplayWindow(profile.KeyRetention) > 0 {
 		shown.Idempotency = wire.Capability{
 			Supported: true, Description: "The provider also catches a repeat.", RetentionSeconds: new(int(profile.KeyRetention.Seconds())),
 		}

@@ -12,10 +12,14 @@ import (
 
 func (a *API) Invoke(ctx context.Context, r wire.InvokeRequestObject) (wire.InvokeResponseObject, error) {
 	x := exchangeOf(ctx)
-	receipt, err := a.Invocations.Invoke(ctx, x.caller, invocations.Ask{
+	ask := invocations.Ask{
 		Action: r.Ref, Input: r.Body.Input, Context: r.Body.Context, OperationKey: r.Body.OperationKey, IdempotencyKey: x.idempotencyKey,
-		RetryOf: r.Body.RetryOf,
-	})
+		RetryOf: r.Body.RetryOf, PreviewID: r.Body.PreviewID, Compensates: r.Body.Compensates,
+	}
+	for _, dependency := range valueOr(r.Body.DependsOn, nil) {
+		ask.DependsOn = append(ask.DependsOn, invocations.Dependency{ID: dependency.Effect, Outcome: string(dependency.Outcome)})
+	}
+	receipt, err := a.Invocations.Invoke(ctx, x.caller, ask)
 	if err != nil {
 		return nil, err
 	}

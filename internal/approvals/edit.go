@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,7 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/sjson"
 
+	"anlyond/internal/adapters"
 	"anlyond/internal/journal"
+	"anlyond/internal/money"
 )
 
 // A longer value would swamp the sentence that a model reads.
@@ -26,6 +29,8 @@ type Edit struct {
 	FromDigest []byte         `json:"fromDigest"`
 	// BindingDigest is that of To.
 	BindingDigest string `json:"bindingDigest"`
+	// Facts is what the action says of To.
+	Facts []adapters.Fact `json:"facts,omitempty"`
 	// Summary follows "A person changed", and is empty if the edits cancel out.
 	Summary string `json:"summary"`
 	// By and At are the latest edit's.
@@ -34,7 +39,7 @@ type Edit struct {
 }
 
 // Summarise names the members that differ between two inputs, with their values where those are short.
-func Summarise(from, to jsontext.Value) string {
+func Summarise(from, to jsontext.Value, fields []adapters.Field) string {
 	var before, after map[string]jsontext.Value
 	if json.Unmarshal(from, &before) != nil || json.Unmarshal(to, &after) != nil {
 		return "the input"
@@ -50,12 +55,21 @@ func Summarise(from, to jsontext.Value) string {
 		case len(now) > longestQuotedValue:
 			changes = append(changes, name+" (see edit.to)")
 		case old == nil || len(old) > longestQuotedValue:
-			changes = append(changes, fmt.Sprintf("%s to %s", name, now))
+			changes = append(changes, fmt.Sprintf("%s to %s", name, spelt(name, now, fields)))
 		default:
-			changes = append(changes, fmt.Sprintf("%s from %s to %s", name, old, now))
+			changes = append(changes, fmt.Sprintf("%s from %s to %s", name, spelt(name, old, fields), spelt(name, now, fields)))
 		}
 	}
 	return strings.Join(changes, " and ")
+}
+
+// spelt adds money as people write it, lest a model tell a customer of 5000 euros.
+func spelt(name string, value jsontext.Value, fields []adapters.Field) string {
+	amount, err := strconv.ParseInt(string(value), 10, 64)
+	if i := slices.IndexFunc(fields, func(f adapters.Field) bool { return f.Name == name && f.Kind == adapters.Money }); i >= 0 && err == nil {
+		return fmt.Sprintf("%s (%s)", value, money.Format(amount, fields[i].Currency))
+	}
+	return string(value)
 }
 
 // CurrentPayload is the payload with any edit in place. The stored one stays as it was asked.
@@ -66,5 +80,9 @@ func (a *Approval) CurrentPayload() jsontext.Value {
 	// These fail only on an empty path.
 	payload, _ := sjson.SetBytes(a.Payload, "bindingDigest", a.Edit.BindingDigest)
 	payload, _ = sjson.SetRawBytes(payload, "input", a.Edit.To)
+	if a.Edit.Facts != nil {
+		facts, _ := json.Marshal(a.Edit.Facts) // they were stored as JSON
+		payload, _ = sjson.SetRawBytes(payload, "review", facts)
+	}
 	return payload
 }

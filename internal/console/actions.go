@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,17 +20,16 @@ func listActions(v *visit) error {
 	}
 	settings := map[string][]shownField{}
 	for _, action := range all {
-		settings[action.ID] = members(action.Config, v.blueprint(action.Adapter).Config)
+		if action.Adapter != adapters.Declared {
+			settings[action.ID] = members(action.Config, v.configFields(action.Adapter))
+		}
 	}
-	return v.render("actions", "Actions", data{"Actions": all, "Settings": settings, "Blueprints": v.console.Blueprints})
+	return v.render("actions", "Actions", data{"Actions": all, "Settings": settings, "Adapters": v.console.Actions.Adapters})
 }
 
-// blueprint is empty for an adapter that this build lacks.
-func (v *visit) blueprint(adapterType string) (found adapters.Blueprint) {
-	if i := slices.IndexFunc(v.console.Blueprints, func(b adapters.Blueprint) bool { return b.Type == adapterType }); i >= 0 {
-		found = v.console.Blueprints[i]
-	}
-	return found
+// configFields is empty for an adapter that this build lacks.
+func (v *visit) configFields(adapterType string) []adapters.Field {
+	return cmp.Or(v.console.Actions.Adapters.Find(adapterType), &adapters.Adapter{}).Config
 }
 
 // editAction makes a new one if the address names none.
@@ -47,14 +47,18 @@ func editAction(v *visit) (err error) {
 			f.Intro = "Your role can change the description, and switch it on and off. The rest takes an admin."
 		}
 	} else if action.Adapter == "" {
-		action.Adapter = v.console.Blueprints[0].Type
+		action.Adapter = v.console.Actions.Adapters[0].Type
 	}
-	config := v.blueprint(action.Adapter).Config
-	secrets, err := v.console.Vault.List(v.ctx, v.caller)
-	if err != nil || len(secrets) == 0 && action.ID == "" {
-		return v.finish("/secrets/new", "An action needs the provider's key, so store that first.", err)
+	config := newMemberForm("", action.Config, v.configFields(action.Adapter))
+	var secret []field
+	if action.Adapter != adapters.Declared {
+		secrets, err := v.console.Vault.List(v.ctx, v.caller)
+		if err != nil || len(secrets) == 0 && action.ID == "" {
+			return v.finish("/secrets/new", "An action needs the provider's key, so store that first.", err)
+		}
+		config.prefix, secret = "adapter.config.", []field{secretField(action, secrets)}
 	}
-	f.Fields = actionFields(action, config, secrets)
+	f.Fields = actionFields(action, append(secret, config.fields()...))
 	return v.ask(f, func(a *answers) error {
 		edit := actions.Edit{
 			Name: new(a.text("name")), Description: new(a.text("description")), Enabled: new(a.on("enabled")), RequiresApproval: new(a.on("requiresApproval")),
@@ -64,7 +68,7 @@ func editAction(v *visit) (err error) {
 		if a.err != nil {
 			return a.err
 		}
-		if edit.Adapter.Config, err = a.object("adapter.config.", action.Config, config); err != nil {
+		if edit.Adapter.Config, err = config.read(a); err != nil {
 			return err
 		}
 		if action.ID == "" {
@@ -80,7 +84,7 @@ func editAction(v *visit) (err error) {
 	})
 }
 
-func actionFields(action *actions.Action, config []adapters.Field, secrets []vault.Secret) []field {
+func secretField(action *actions.Action, secrets []vault.Secret) field {
 	var names []option
 	if action.SecretName != "" {
 		names = append(names, option{action.SecretName, action.SecretName})
@@ -90,11 +94,14 @@ func actionFields(action *actions.Action, config []adapters.Field, secrets []vau
 			names = append(names, option{secret.Name, secret.Name})
 		}
 	}
+	return field{Name: "adapter.credentialSecret", Label: "Secret", Value: action.SecretName, Options: names}
+}
+
+func actionFields(action *actions.Action, adapter []field) []field {
 	return slices.Concat([]field{
 		{Name: "name", Label: "Name", Value: action.Name, Required: true, Hint: "What agents ask for, such as send-support-email."},
 		{Name: "description", Label: "Description", Value: orEmpty(action.Description), Kind: area, Hint: "Agents and approvers see it."},
-		{Name: "adapter.credentialSecret", Label: "Secret", Value: action.SecretName, Options: names},
-	}, memberFields("adapter.config.", action.Config, config), []field{
+	}, adapter, []field{
 		{Name: "requiresApproval", Label: "A person must approve each request", Value: ticked(action.RequiresApproval), Kind: checkbox},
 		{Name: "approvalExpiresInSeconds", Label: "An approval expires after", Value: seconds(action.ApprovalSeconds), Hint: "Such as 30m, 12h or 7d."},
 		{Name: "holdSeconds", Label: "Hold before sending", Value: seconds(action.HoldSeconds), Hint: "Such as 30s. It can be cancelled for that long."},

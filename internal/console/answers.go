@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"anlyond/internal/money"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
 )
@@ -37,6 +38,18 @@ func (a *answers) integer(name string) int {
 	n, err := strconv.Atoi(a.value(name))
 	a.check(name, err, "is not a whole number", "Use digits alone, with no comma or point.")
 	return n
+}
+
+// amount is money, in minor units, if there is a currency.
+func (a *answers) amount(name, currency string) int64 {
+	if currency == "" {
+		return int64(a.integer(name))
+	}
+	amount, ok := money.Parse(a.value(name), currency)
+	if !ok && a.err == nil {
+		a.err = problem.Invalid(name, "is not an amount of "+strings.ToUpper(currency), "Write it as "+money.Plain(123450, currency)+", with no comma.")
+	}
+	return amount
 }
 
 func (a *answers) span(name string) time.Duration {

@@ -1,14 +1,17 @@
 package console
 
-import "fmt"
+import (
+	"fmt"
+
+	"anlyond/internal/money"
+)
 
 // Charts and gauges are SVG, whose sizes are attributes: the content policy allows no inline style.
 
 // A chart is columns of stacked bars, in a space 100 wide and 100 high.
 type chart struct {
-	Label, First, Last string
-	Top                int64
-	Bars               []bar
+	Label, First, Last, Top string
+	Bars                    []bar
 }
 
 type bar struct {
@@ -26,8 +29,8 @@ type part struct {
 	amount int64
 }
 
-// newChart is at least as high as top.
-func newChart(label string, columns []column, top int64) chart {
+// newChart is at least as high as top. With a currency, its amounts are money.
+func newChart(label string, columns []column, top int64, currency string) chart {
 	for _, c := range columns {
 		var sum int64
 		for _, p := range c.parts {
@@ -35,7 +38,7 @@ func newChart(label string, columns []column, top int64) chart {
 		}
 		top = max(top, sum)
 	}
-	drawn := chart{Label: label, First: columns[0].label, Last: columns[len(columns)-1].label, Top: top}
+	drawn := chart{Label: label, First: columns[0].label, Last: columns[len(columns)-1].label, Top: money.Describe(top, currency)}
 	slot := 100 / float64(len(columns))
 	for i, c := range columns {
 		y := 100.0
@@ -43,7 +46,7 @@ func newChart(label string, columns []column, top int64) chart {
 			if p.amount > 0 {
 				height := 100 * float64(p.amount) / float64(top)
 				y -= height
-				drawn.Bars = append(drawn.Bars, bar{p.class, fmt.Sprintf("%s: %s %s", c.label, number(p.amount), p.class), (float64(i) + 0.15) * slot, y, 0.7 * slot, height})
+				drawn.Bars = append(drawn.Bars, bar{p.class, fmt.Sprintf("%s: %s %s", c.label, money.Describe(p.amount, currency), p.class), (float64(i) + 0.15) * slot, y, 0.7 * slot, height})
 			}
 		}
 	}

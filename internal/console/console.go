@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"anlyond/internal/actions"
-	"anlyond/internal/adapters"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/events"
@@ -43,7 +42,6 @@ type Console struct {
 	Events      events.Service
 	Invocations *invocations.Service
 	Webhooks    *webhooks.Service
-	Blueprints  []adapters.Blueprint
 	// PublicURL is where people reach the server, or "" to go by each request.
 	PublicURL string
 	// Explain says what a visitor may be told of an error, and has the rest logged.
@@ -80,6 +78,7 @@ var Routes = []Route{
 	{get, "/unknown", auth.ActionsRead, listUnknown},
 	{get, "/receipts/{id}", auth.ActionsRead, showReceipt},
 	{get, "/receipts/{id}/html/{field}", auth.ActionsRead, showHTML},
+	{get, "/receipts/{id}/files/{field}", auth.ActionsRead, downloadFile},
 	{post, "/receipts/{id}/cancel", auth.ApprovalsDecide, cancel},
 	{post, "/receipts/{id}/reconcile", auth.ActionsResolve, reconcile},
 	{both, "/receipts/{id}/replay", auth.ActionsResolve, replay},

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sergi/go-diff/diffmatchpatch"
 
@@ -29,15 +28,16 @@ func editRequest(v *visit) error {
 		return before.Barred
 	}
 	fields, request := before.Profile.Fields, before.Invocation.Request
+	typed := newMemberForm("input.", request, fields)
 	f := form{
 		Title: "Edit the request", Intro: "You will see what has changed before anything is approved.",
-		Submit: "Review the changes", Back: "/approvals/" + v.id(), Fields: memberFields("input.", request, fields),
+		Submit: "Review the changes", Back: "/approvals/" + v.id(), Fields: typed.fields(),
 	}
 	return v.ask(f, func(a *answers) error {
 		if f.refill(v); a.on("again") {
 			return v.render("form", f.Title, f)
 		}
-		input, err := a.object("input.", request, fields)
+		input, err := typed.read(a)
 		if err != nil {
 			return err
 		}
@@ -48,14 +48,13 @@ func editRequest(v *visit) error {
 		if bytes.Equal(after.RequestDigest, before.RequestDigest) {
 			return problem.New(problem.Validation, "Nothing has changed.", "Change something, or go back and approve it as it is.")
 		}
-		c := v.newCard(after)
+		c := v.newCard(after, false)
 		c.Digest, c.Changes = hex.EncodeToString(before.RequestDigest), changes(fields, request, after.Invocation.Request)
 		var untouched []string
-		for i, body := range c.Request.Bodies {
+		for _, body := range c.Request.Bodies {
 			if !slices.ContainsFunc(c.Changes, func(changed change) bool { return changed.Name == body.Name }) {
 				untouched = append(untouched, body.Label)
 			}
-			c.Request.Bodies[i].Frame = "" // a frame draws only what is stored
 		}
 		// A reader sees only one of an email's bodies, so a correction to one alone may reach nobody.
 		if !slices.ContainsFunc(c.Changes, func(changed change) bool { return changed.Kind == adapters.Text || changed.Kind == adapters.HTML }) {
@@ -68,59 +67,6 @@ func editRequest(v *visit) error {
 	})
 }
 
-// memberFields returns the form of an object's members, each named with prefix.
-func memberFields(prefix string, object jsontext.Value, fields []adapters.Field) (all []field) {
-	texts := textOf(object, fields)
-	for _, f := range fields {
-		next := field{Name: prefix + f.Name, Label: f.Label, Hint: f.Hint, Value: texts[f.Name]}
-		switch f.Kind {
-		case adapters.List:
-			next.Value = strings.ReplaceAll(next.Value, "\n", ", ")
-		case adapters.Text:
-			next.Kind = area
-		case adapters.HTML:
-			next.Kind = code
-		case adapters.Line:
-		}
-		all = append(all, next)
-	}
-	return all
-}
-
-// object reads what memberFields asked. A member that was left alone keeps its
-// very bytes, which a browser does not: it rewrites every line break.
-func (a *answers) object(prefix string, original jsontext.Value, fields []adapters.Field) (jsontext.Value, error) {
-	var kept map[string]jsontext.Value
-	if err := json.Unmarshal(original, &kept); err != nil {
-		return nil, err
-	}
-	all := map[string]any{}
-	for name, value := range kept {
-		all[name] = value
-	}
-	for i, shown := range memberFields(prefix, original, fields) {
-		switch name, typed := fields[i].Name, unixLines(a.r.PostForm.Get(shown.Name)); {
-		case typed == unixLines(shown.Value):
-		case strings.TrimSpace(typed) == "":
-			delete(all, name)
-		case fields[i].Kind == adapters.List:
-			all[name] = splitList(typed)
-		default:
-			all[name] = typed
-		}
-	}
-	return json.Marshal(all, json.Deterministic(true))
-}
-
-func splitList(typed string) (items []string) {
-	for item := range strings.SplitSeq(typed, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 // A change is one member, whole, before and after an edit.
 type change struct {
 	adapters.Field
@@ -128,15 +74,28 @@ type change struct {
 }
 
 func changes(fields []adapters.Field, from, to jsontext.Value) (all []change) {
-	before, after := textOf(from, fields), textOf(to, fields)
+	before, after, present := map[string]string{}, map[string]string{}, members(from, fields)
+	for _, member := range present {
+		before[member.Name] = member.Value
+	}
+	for _, member := range members(to, fields) {
+		if _, was := before[member.Name]; !was {
+			present = append(present, member)
+		}
+		after[member.Name] = member.Value
+	}
 	differ := diffmatchpatch.New()
 	differ.DiffTimeout = 20 * time.Millisecond // it then marks more than it must
-	for _, f := range fields {
+	for _, f := range present {
 		if before[f.Name] == after[f.Name] {
 			continue
 		}
 		var old, now strings.Builder
-		for _, part := range differ.DiffCleanupSemantic(differ.DiffMain(before[f.Name], after[f.Name], false)) {
+		parts := []diffmatchpatch.Diff{{Type: diffmatchpatch.DiffDelete, Text: before[f.Name]}, {Type: diffmatchpatch.DiffInsert, Text: after[f.Name]}}
+		if f.Kind != adapters.Money { // an amount is read whole
+			parts = differ.DiffCleanupSemantic(differ.DiffMain(before[f.Name], after[f.Name], false))
+		}
+		for _, part := range parts {
 			switch html := string(marked(part.Text)); part.Type {
 			case diffmatchpatch.DiffDelete:
 				old.WriteString("<del>" + html + "</del>")
@@ -147,7 +106,7 @@ func changes(fields []adapters.Field, from, to jsontext.Value) (all []change) {
 				now.WriteString(html)
 			}
 		}
-		all = append(all, change{f, template.HTML(old.String()), template.HTML(now.String())})
+		all = append(all, change{f.Field, template.HTML(old.String()), template.HTML(now.String())})
 	}
 	return all
 }

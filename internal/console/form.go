@@ -106,7 +106,7 @@ func (f *form) refill(v *visit) {
 		if field.Kind != password && !field.Fixed {
 			field.Value = v.r.PostForm.Get(field.Name)
 		}
-		if field.Wrong = field.Name == blamed; field.Wrong {
+		if field.Wrong = field.Name == blamed || field.Kind == code && strings.HasPrefix(blamed, field.Name+"."); field.Name == blamed {
 			// People know it by its label.
 			if rest, named := strings.CutPrefix(v.Problem.Cause, fmt.Sprint(v.Problem.Details["field"])); named {
 				v.Problem = problem.New(v.Problem.Code, "“"+field.Label+"”"+rest, v.Problem.Fix)

@@ -71,13 +71,13 @@ type card struct {
 	Digest           string
 }
 
-func (v *visit) newCard(review *invocations.Review) card {
+func (v *visit) newCard(review *invocations.Review, stored bool) card {
 	c := card{Review: review, Context: showMembers(review.Context, nil), Digest: hex.EncodeToString(review.RequestDigest)}
 	if review.FreeStanding() {
 		c.Request = showMembers(review.Payload, nil)
 		return c
 	}
-	c.Request = v.showRequest(review.Invocation, review.Profile)
+	c.Request = v.showRequest(review.Invocation, review.Outline, stored)
 	if review.Edit != nil {
 		c.Changes = changes(review.Profile.Fields, review.Edit.From, review.Edit.To)
 	}
@@ -116,7 +116,7 @@ func (v *visit) review(ids []string) error {
 		if err != nil {
 			return err
 		}
-		c := v.newCard(review)
+		c := v.newCard(review, true)
 		if cards, actors, size = append(cards, c), append(actors, c.actors()...), size+len(c.CurrentPayload()); c.Open() {
 			open = append(open, c)
 		}

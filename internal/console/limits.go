@@ -2,8 +2,10 @@ package console
 
 import (
 	"fmt"
+	"strings"
 
 	"anlyond/internal/limits"
+	"anlyond/internal/money"
 )
 
 const historyLength = 14
@@ -26,7 +28,7 @@ func listLimits(v *visit) error {
 			columns = append(columns, column{use.Start.Format(periodLayouts[usage.Period]), []part{{"used", use.Used}}})
 		}
 		if columns != nil {
-			charts[usage.ID] = new(newChart(fmt.Sprintf("Use in the last %d %ss", historyLength, usage.Period), columns, usage.Amount))
+			charts[usage.ID] = new(newChart(fmt.Sprintf("Use in the last %d %ss", historyLength, usage.Period), columns, usage.Amount, usage.CurrencyCode()))
 		}
 	}
 	return v.render("limits", "Limits", data{"Limits": all, "Charts": charts})
@@ -48,16 +50,21 @@ func createLimit(v *visit) error {
 	}
 	return v.ask(form{Title: "New limit", Submit: "Create the limit", Back: "/limits", Intro: "It starts at zero, and binds the very next send.", Fields: []field{
 		{Name: "name", Label: "Name", Required: true},
-		{Name: "amount", Label: "Amount", Required: true},
-		{Name: "dimension", Label: "Of", Value: "emails", Required: true, Hint: "An email counts once for each recipient."},
+		{Name: "amount", Label: "Amount", Required: true, Hint: "Write money as people do, such as 500 or 499.99."},
+		{Name: "dimension", Label: "Of", Value: "emails", Required: true, Hint: "Such as emails, which count once for each recipient, money or resource_mutations."},
+		{Name: "currency", Label: "Currency", Hint: "Only for money, such as eur."},
 		{Name: "period", Label: "Period", Value: string(limits.Day), Options: options(limits.Periods...)},
 		{Name: "timezone", Label: "Time zone", Value: "UTC", Hint: "An IANA name, such as Europe/Berlin."},
-		{Name: "per", Label: "Counted", Options: []option{{"", "All together"}, {limits.PerRecipient, "For each recipient"}, {limits.PerResource, "For each resource, such as a sender"}}},
+		{Name: "per", Label: "Counted", Options: []option{{"", "All together"}, {limits.PerRecipient, "For each recipient"}, {limits.PerResource, "For each resource, such as a sender or a payment"}}},
 		{Name: "actionName", Label: "Action", Options: actions},
 	}}, func(a *answers) error {
+		currency := strings.ToLower(a.text("currency"))
 		rule := limits.Rule{
-			Name: a.text("name"), Amount: int64(a.integer("amount")), Dimension: a.text("dimension"), Period: limits.Period(a.text("period")),
+			Name: a.text("name"), Amount: a.amount("amount", currency), Dimension: a.text("dimension"), Period: limits.Period(a.text("period")),
 			Timezone: a.text("timezone"), Per: a.optional("per"), ActionName: a.optional("actionName"),
+		}
+		if currency != "" {
+			rule.Currency = &currency
 		}
 		if a.err == nil {
 			_, a.err = v.console.Limits.Create(v.ctx, v.caller, rule)
@@ -71,11 +78,15 @@ func editLimit(v *visit) error {
 	if err != nil {
 		return err
 	}
+	amount := fmt.Sprint(limit.Amount)
+	if limit.Currency != nil {
+		amount = money.Plain(limit.Amount, *limit.Currency)
+	}
 	return v.ask(form{Title: "Edit the limit", Submit: "Save", Back: "/limits", Intro: "What is already counted stays.", Fields: []field{
 		{Name: "name", Label: "Name", Value: limit.Name, Required: true},
-		{Name: "amount", Label: "Amount", Value: fmt.Sprint(limit.Amount), Required: true},
+		{Name: "amount", Label: "Amount", Value: amount, Required: true, Hint: "In " + limit.Unit() + "."},
 	}}, func(a *answers) error {
-		if amount := int64(a.integer("amount")); a.err == nil {
+		if amount := a.amount("amount", limit.CurrencyCode()); a.err == nil {
 			_, a.err = v.console.Limits.Update(v.ctx, v.caller, limit.ID, new(a.text("name")), &amount)
 		}
 		return v.finish("/limits", "The limit is saved.", a.err)

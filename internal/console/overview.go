@@ -35,6 +35,6 @@ func overview(v *visit) error {
 	}
 	return v.render("overview", "Overview", data{
 		"Reaches": reaches, "Chosen": chosen, "Grades": grades, "Totals": totals, "Limits": usage,
-		"Chart": newChart("Grades in the last "+chosen.Label, columns, 0),
+		"Chart": newChart("Grades in the last "+chosen.Label, columns, 0, ""),
 	})
 }

@@ -33,8 +33,10 @@ func listReceipts(v *visit) error {
 	return v.render("receipts", "Receipts", page)
 }
 
+var inDoubt = invocations.Filter{View: invocations.Unknown.View()}
+
 func listUnknown(v *visit) error {
-	return v.listInvocations("unknown", "Unknown", invocations.Filter{Unresolved: true}, data{})
+	return v.listInvocations("unknown", "Unknown", inDoubt, data{})
 }
 
 func (v *visit) listInvocations(template, title string, filter invocations.Filter, page data) error {
@@ -75,8 +77,8 @@ func showReceipt(v *visit) error {
 		actors[i] = m.By
 	}
 	page := data{
-		"Effect": effect, "Timeline": moments, "Request": v.showRequest(effect.Invocation, effect.Profile), "Context": showMembers(effect.Context, nil),
-		"Cancellable": !effect.State.Graded() && effect.State != invocations.Sending && effect.CancellableBy(v.caller),
+		"Effect": effect, "Timeline": moments, "Request": v.showRequest(effect.Invocation, effect.Outline, true), "Context": showMembers(effect.Context, nil),
+		"Cancellable": effect.State.Waiting() && effect.CancellableBy(v.caller),
 	}
 	if effect.Edit != nil {
 		page["Changes"] = changes(effect.Profile.Fields, effect.Edit.From, effect.Edit.To)

@@ -18,7 +18,6 @@ import (
 
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
-	"anlyond/internal/invocations"
 )
 
 //go:embed pages assets
@@ -106,7 +105,7 @@ func (v *visit) fillFrame(shown *view) error {
 	if shown.Pending, err = v.console.Approvals.CountPending(v.ctx, v.caller); err != nil {
 		return err
 	}
-	shown.Unknown, err = v.console.Invocations.Count(v.ctx, v.caller, invocations.Filter{Unresolved: true})
+	shown.Unknown, err = v.console.Invocations.Count(v.ctx, v.caller, inDoubt)
 	return err
 }
 

@@ -30,6 +30,7 @@ func putSecret(v *visit) (err error) {
 		{Name: "name", Label: "Name", Value: secret.Name, Required: true, Fixed: secret.Name != "", Hint: "Capitals, digits and underscores, such as RESEND_KEY."},
 		{Name: "value", Label: "Value", Kind: password, Required: true},
 		{Name: "allowedHosts", Label: "Allowed hosts", Value: strings.Join(secret.AllowedHosts, ", "), Required: true, Hint: "Such as api.resend.com."},
+		{Name: "allowedPlacements", Label: "May stand in", Value: strings.Join(secret.AllowedPlacements, ", "), Hint: "Any of header, url and body. Only a header if empty."},
 		{Name: "description", Label: "Description", Value: orEmpty(secret.Description)},
 	}
 	return v.ask(f, func(a *answers) error {
@@ -37,7 +38,9 @@ func putSecret(v *visit) (err error) {
 		if _, err := v.console.Vault.Get(v.ctx, v.caller, name); err == nil && secret.Name == "" {
 			return problem.Invalid("name", "is taken", "Choose another, or replace that secret from the list.")
 		}
-		_, err := v.console.Vault.Put(v.ctx, v.caller, name, vault.Put{Value: a.text("value"), AllowedHosts: a.words("allowedHosts"), Description: new(a.text("description"))})
+		_, err := v.console.Vault.Put(v.ctx, v.caller, name, vault.Put{
+			Value: a.text("value"), AllowedHosts: a.words("allowedHosts"), AllowedPlacements: a.words("allowedPlacements"), Description: new(a.text("description")),
+		})
 		return v.finish("/secrets", "The secret is stored.", err)
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"anlyond/internal/auth"
 	"anlyond/internal/invocations"
+	"anlyond/internal/money"
 	"anlyond/internal/text"
 )
 
@@ -21,6 +22,8 @@ var templateFuncs = template.FuncMap{
 	"show":     show,
 	"when":     when,
 	"number":   number,
+	"much":     money.Describe,
+	"orEmpty":  orEmpty,
 	"counted":  counted,
 	"span":     text.FormatSpan,
 	"seconds":  seconds,

@@ -55,6 +55,21 @@ func Exec(ctx context.Context, q Querier, sql string, args ...any) error {
 	return err
 }
 
+// Purge deletes the rows of a table that meet a condition, a bounded number at a time.
+func Purge(ctx context.Context, q Querier, table, condition string) error {
+	const chunk = 10_000
+	for {
+		deleted, err := Value[int](ctx, q, `
+			WITH deleted AS (
+				DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(SELECT ctid FROM `+table+` WHERE `+condition+` LIMIT $1 FOR UPDATE SKIP LOCKED))
+				RETURNING 1)
+			SELECT count(*) FROM deleted`, chunk)
+		if err != nil || deleted < chunk {
+			return err
+		}
+	}
+}
+
 func collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args []any) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()

@@ -1,15 +1,23 @@
 package egress
 
 import (
-	"encoding/base64"
+	"crypto/rand"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+)
+
+// A Placement is a part of a request that may hold a secret.
+type Placement = string
+
+// The placements.
+const (
+	InHeader Placement = "header"
+	InURL    Placement = "url"
+	InBody   Placement = "body"
 )
 
 // A Credential is a secret on its way to a provider. Only this package can
@@ -18,22 +26,20 @@ type Credential struct {
 	// Functions, so that no formatter or encoder can reach the value by reflection.
 	value    func() string
 	disguise func(string) string
-	hosts    []string
+
+	stub       string
+	hosts      []string
+	placements []Placement
 }
 
-// NewCredential binds a secret to the hosts that may receive it.
-func NewCredential(value string, hosts []string) *Credential {
-	quoted, _ := jsontext.AppendQuote(nil, value) // invalid UTF-8 is still quoted
-	spellings := slices.Compact([]string{
-		value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value)),
-	})
-	return &Credential{hosts: hosts, value: func() string { return value }, disguise: func(foreign string) string {
-		for _, spelling := range spellings {
-			foreign = strings.ReplaceAll(foreign, spelling, "[redacted]")
-		}
-		return foreign
-	}}
+// NewCredential binds a secret to the hosts that may receive it, and to where in a request it may stand.
+func NewCredential(value string, hosts []string, placements []Placement) *Credential {
+	return &Credential{value: func() string { return value }, disguise: disguiser(value), stub: rand.Text(), hosts: hosts, placements: placements}
 }
+
+// Stub is what to write in a request where the secret belongs. It is random, so
+// no input can hold it, and no encoding changes it.
+func (c *Credential) Stub() string { return c.stub }
 
 // Matches reports whether the secret has the form that a provider's keys have.
 func (c *Credential) Matches(form *regexp.Regexp) bool { return form.MatchString(c.value()) }
@@ -56,16 +62,5 @@ func (c *Credential) Allows(host string) bool {
 	})
 }
 
-// redact hides the secret where a provider echoes it, plain or encoded.
-func (c *Credential) redact(foreign string) string {
-	redacted := c.disguise(foreign)
-	if !strings.Contains(redacted, `\u`) && !strings.Contains(redacted, `\/`) {
-		return redacted
-	}
-	// JSON can escape any character, so look again at its plainest spelling.
-	plain, err := jsontext.AppendFormat(nil, redacted, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if hidden := c.disguise(string(plain)); err == nil && hidden != string(plain) {
-		return hidden
-	}
-	return redacted
-}
+// MayStand reports whether the secret may be in that part of a request.
+func (c *Credential) MayStand(where Placement) bool { return slices.Contains(c.placements, where) }

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -24,6 +23,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/net/http/httpguts"
 
 	"anlyond/internal/text"
 )
@@ -40,46 +40,45 @@ const (
 
 // A Request is one call.
 type Request struct {
-	Method  string
-	URL     string
-	Header  http.Header
-	Body    []byte
-	Secrets []SecretHeader
+	Method string
+	URL    string
+	Header http.Header
+	Body   []byte
+	// Credentials are those whose stubs the URL, the header or the body holds.
+	Credentials []*Credential
+	// Writes marks a GET that has an effect. Any other method is taken to have one.
+	Writes bool
+	// Paced says that the provider's rate headers count calls in one second.
+	Paced bool
 	// Label stands for the host in metrics, where that is a user's own.
 	Label string
 }
 
-// A SecretHeader is a header whose value holds a credential.
-type SecretHeader struct {
-	Name, Before string
-	Credential   *Credential
-	After        string
-}
-
-// Bearer sends a credential as a bearer token.
-func Bearer(credential *Credential) []SecretHeader {
-	return []SecretHeader{{Name: "Authorization", Before: "Bearer ", Credential: credential}}
-}
-
 func (r Request) redact(foreign string) string {
-	for _, secret := range r.Secrets {
-		foreign = secret.Credential.redact(foreign)
+	for _, credential := range r.Credentials {
+		foreign = credential.redact(foreign)
 	}
 	return foreign
 }
 
-// A Response is a provider's answer. The body may be cut short.
+// A Response is a provider's answer.
 type Response struct {
 	Status int
 	Rate   Rate
 	Body   string
+	// BrokeOff says that the connection failed before the body's end.
+	BrokeOff bool
+	// Replayed says that the provider has repeated what it once answered to this idempotency key.
+	Replayed bool
 }
 
 // An Error is a call that got no answer.
 type Error struct {
 	// Written is false only if the provider provably received nothing.
 	Written bool
-	cause   string
+	// Forbidden says that it was not allowed to be made, so waiting will not help.
+	Forbidden bool
+	cause     string
 }
 
 func (e *Error) Error() string { return e.cause }
@@ -87,14 +86,16 @@ func (e *Error) Error() string { return e.cause }
 // A Client makes calls.
 type Client struct {
 	guard    guard
-	public   *http.Transport
-	routed   map[string]routed
+	public   *way
+	routed   map[string]*way
 	duration *prometheus.HistogramVec
 }
 
-type routed struct {
-	scheme    string
-	transport *http.Transport
+// A way is how hosts are reached.
+type way struct {
+	// scheme, if set, replaces the request's.
+	scheme        string
+	pooled, fresh *http.Transport
 }
 
 // New returns a client that may also reach the allowed private networks. The
@@ -104,26 +105,26 @@ func New(routes []Route, allowed []netip.Prefix, metrics prometheus.Registerer) 
 	guarded := &net.Dialer{Timeout: connectTimeout, Control: guard.control}
 	c := &Client{
 		guard:  guard,
-		public: newTransport(guarded.DialContext),
-		routed: map[string]routed{},
+		public: newWay("", guarded.DialContext),
+		routed: map[string]*way{},
 		duration: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "anlyond_provider_call_duration_seconds",
 			Help: "Calls to providers and webhooks. The status is 0 for a call that got no answer.",
 		}, []string{"host", "method", "status"}),
 	}
 	for _, route := range routes {
-		c.routed[route.host] = routed{route.scheme, newTransport(func(ctx context.Context, network, _ string) (net.Conn, error) {
+		c.routed[route.host] = newWay(route.scheme, func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, route.address)
-		})}
+		})
 	}
 	return c
 }
 
-func newTransport(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Transport {
+func newWay(scheme string, dial func(ctx context.Context, network, address string) (net.Conn, error)) *way {
 	// HTTP/2 has retries of its own, not all of them safe.
 	var http1 http.Protocols
 	http1.SetHTTP1(true)
-	return &http.Transport{
+	pooled := &http.Transport{
 		DialContext:            dial,
 		Protocols:              &http1,
 		TLSHandshakeTimeout:    connectTimeout,
@@ -131,6 +132,9 @@ func newTransport(dial func(ctx context.Context, network, address string) (net.C
 		MaxIdleConnsPerHost:    256,
 		MaxResponseHeaderBytes: 256 << 10,
 	}
+	fresh := pooled.Clone()
+	fresh.DisableKeepAlives = true
+	return &way{scheme, pooled, fresh}
 }
 
 // Do makes one call, within ctx's deadline. Any error is an *Error.
@@ -143,7 +147,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, transport, err := c.prepare(ctx, call)
 	if err != nil {
-		return nil, &Error{cause: err.Error()}
+		return nil, &Error{Forbidden: true, cause: err.Error()}
 	}
 
 	began, status := time.Now(), 0
@@ -156,7 +160,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = errors.New("it timed out")
 		}
-		return nil, &Error{Written: connected.Load(), cause: text.Excerpt(call.redact(err.Error()))}
+		return nil, &Error{Written: connected.Load(), Forbidden: errors.Is(err, errPrivateAddress), cause: text.Excerpt(call.redact(err.Error()))}
 	}
 	defer answer.Body.Close()
 	status = answer.StatusCode
@@ -165,9 +169,12 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	// connection, which Go no longer closes at the deadline.
 	var body []byte
 	if status != http.StatusSwitchingProtocols {
-		body, _ = io.ReadAll(io.LimitReader(answer.Body, maxBody))
+		body, err = io.ReadAll(io.LimitReader(answer.Body, maxBody))
 	}
-	return &Response{Status: status, Rate: readRate(answer.Header), Body: call.redact(string(body))}, nil
+	return &Response{
+		Status: status, Rate: readRate(answer.Header, call.Paced), Body: call.redact(string(body)),
+		BrokeOff: err != nil, Replayed: answer.Header.Get("Idempotent-Replayed") == "true",
+	}, nil
 }
 
 // outlastFreeze ends with ctx, unless the process slept through its deadline
@@ -187,29 +194,37 @@ func outlastFreeze(ctx context.Context, connected *atomic.Bool) (context.Context
 }
 
 func (c *Client) prepare(ctx context.Context, call Request) (*http.Request, *http.Transport, error) {
+	if call.Header = call.Header.Clone(); call.Header == nil {
+		call.Header = http.Header{}
+	}
+	for _, credential := range call.Credentials {
+		credential.reveal(&call)
+	}
 	request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Body))
 	if err != nil {
 		return nil, nil, errors.New("the request's URL is not valid")
 	}
 	host := strings.ToLower(request.URL.Hostname())
+	for _, credential := range call.Credentials {
+		if request.URL.Scheme != "https" || !credential.Allows(host) {
+			return nil, nil, fmt.Errorf("the secret may not go to %s://%s", request.URL.Scheme, call.redact(host))
+		}
+	}
+	request.Header = call.Header
+	request.Header.Set("User-Agent", cmp.Or(request.UserAgent(), "anlyond"))
+	for name := range request.Header {
+		if !httpguts.ValidHeaderFieldValue(request.Header.Get(name)) {
+			return nil, nil, fmt.Errorf("the header %s would hold a line break or a control character", name)
+		}
+	}
+
+	way := cmp.Or(c.routed[host], c.public)
+	request.URL.Scheme = cmp.Or(way.scheme, request.URL.Scheme)
 	// When a reused connection dies, Go silently writes a request again if it
 	// can rewind the body or there is none, even after the server has read it all.
 	request.GetBody = nil
-	if call.Method != http.MethodGet && len(call.Body) == 0 {
-		return nil, nil, errors.New("a write with no body could be sent twice")
+	if len(call.Body) == 0 && (call.Writes || call.Method != http.MethodGet) {
+		return request, way.fresh, nil
 	}
-
-	maps.Copy(request.Header, call.Header)
-	request.Header.Set("User-Agent", "anlyond")
-	for _, secret := range call.Secrets {
-		if request.URL.Scheme != "https" || !secret.Credential.Allows(host) {
-			return nil, nil, fmt.Errorf("the secret may not go to %s://%s", request.URL.Scheme, host)
-		}
-		request.Header.Set(secret.Name, secret.Before+secret.Credential.value()+secret.After)
-	}
-	if route, ok := c.routed[host]; ok {
-		request.URL.Scheme = route.scheme
-		return request, route.transport, nil
-	}
-	return request, c.public, nil
+	return request, way.pooled, nil
 }

@@ -1,13 +1,16 @@
 package egress
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -50,27 +53,26 @@ func TestRefusedCallsAreNeverWritten(t *testing.T) {
 		}
 		routes = append(routes, route)
 	}
-	client, credential := New(routes, nil, prometheus.NewRegistry()), NewCredential("s3cret", []string{"api.example.com", "127.0.0.1"})
+	client, credential := New(routes, nil, prometheus.NewRegistry()), NewCredential("s3cret", []string{"api.example.com", "127.0.0.1"}, nil)
 
 	for cause, call := range map[string]Request{
 		"may not go to https://other": {Method: "GET", URL: "https://other.example.com/"},
 		"may not go to http://api":    {Method: "GET", URL: "http://api.example.com/"},
-		"could be sent twice":         {Method: "POST", URL: "https://api.example.com/"},
 		"not public":                  {Method: "GET", URL: "https://" + own.Listener.Addr().String()},
 	} {
-		call.Secrets = Bearer(credential)
+		call.Credentials = []*Credential{credential}
 		_, err := client.Do(t.Context(), call)
-		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Written || !strings.Contains(err.Error(), cause) {
+		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Written || !refusal.Forbidden || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want %q and nothing written, got %#v", cause, err)
 		}
 	}
-	if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://API.example.com/", Secrets: Bearer(credential)}); err != nil || calls.Load() != 1 {
+	if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://API.example.com/", Credentials: []*Credential{credential}}); err != nil || calls.Load() != 1 {
 		t.Errorf("only the allowed call must arrive: %d calls, %v", calls.Load(), err)
 	}
 }
 
 func TestAllowedHosts(t *testing.T) {
-	credential := NewCredential("s3cret", []string{"api.example.com", ".example.org"})
+	credential := NewCredential("s3cret", []string{"api.example.com", ".example.org"}, nil)
 	for host, want := range map[string]bool{
 		"api.example.com": true, "API.Example.com": true, "a.b.example.org": true,
 		"x.api.example.com": false, "example.org": false, "badexample.org": false, "api.example.com.evil.example": false,
@@ -82,7 +84,7 @@ func TestAllowedHosts(t *testing.T) {
 }
 
 func TestACredentialCannotBePrinted(t *testing.T) {
-	credential := NewCredential("s3cret", nil)
+	credential := NewCredential("s3cret", nil, nil)
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s"} {
 		if printed := fmt.Sprintf(verb+verb, credential, *credential); strings.Contains(printed, "s3cret") {
 			t.Error(printed)
@@ -95,7 +97,7 @@ func FuzzRedaction(f *testing.F) {
 	f.Add(`{"message":"`, `"}`)
 	f.Add(`{"a":"re_S3cr3t\/Value","b":"`, `\u0072e_S3cr3t/Value"}`)
 	f.Fuzz(func(t *testing.T, before, after string) {
-		redacted := NewCredential(secret, nil).redact(before + secret + after)
+		redacted := NewCredential(secret, nil, nil).redact(before + secret + after)
 		var decoded any
 		if _ = json.Unmarshal([]byte(redacted), &decoded); strings.Contains(fmt.Sprint(redacted, decoded), secret) {
 			t.Fatal(redacted)
@@ -112,4 +114,45 @@ func FuzzParseRoute(f *testing.F) {
 			t.Fatalf("%+v", route)
 		}
 	})
+}
+
+func TestASecretIsRedactedInEachUsualSpelling(t *testing.T) {
+	const secret = `T0/B1+"x&y" z_S3cr3t`
+	quoted, _ := json.Marshal(secret)
+	twice, _ := json.Marshal(`"T0/B1+\"x&y\" z_S3cr3t"`)
+	for _, echo := range []string{string(quoted), string(twice), url.QueryEscape(secret), url.PathEscape(secret), inPath(secret), html.EscapeString(secret)} {
+		if redacted := NewCredential(secret, nil, nil).redact(echo); strings.Contains(redacted, "S3cr3t") {
+			t.Error(redacted)
+		}
+	}
+	for _, before := range []string{"", "Bearer ", "token:x:"} {
+		echo := base64.StdEncoding.EncodeToString([]byte(before + secret + "!"))
+		if redacted := NewCredential(secret, nil, nil).redact(echo); len(redacted) > len(echo)-14 {
+			t.Error(redacted)
+		}
+	}
+}
+
+// Go would repeat each of these by itself, on a connection that it had used before.
+func TestAWriteWithNoBodyIsNeverRepeated(t *testing.T) {
+	var writes atomic.Int64
+	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/write" {
+			writes.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+	}))
+	defer own.Close()
+	route, _ := ParseRoute("api.example.com=" + own.URL)
+	client := New([]Route{route}, nil, prometheus.NewRegistry())
+	for _, method := range []string{"GET", "DELETE", "POST"} {
+		if _, err := client.Do(t.Context(), Request{Method: "GET", URL: "https://api.example.com/warm"}); err != nil {
+			t.Fatal(err)
+		}
+		writes.Store(0)
+		_, err := client.Do(t.Context(), Request{Method: method, URL: "https://api.example.com/write", Header: http.Header{"Idempotency-Key": {"k"}}, Writes: method == "GET"})
+		if failure, ok := errors.AsType[*Error](err); !ok || !failure.Written || writes.Load() != 1 {
+			t.Errorf("%s: %d writes, %v", method, writes.Load(), err)
+		}
+	}
 }

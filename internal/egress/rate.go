@@ -16,8 +16,7 @@ type Rate struct {
 // Spent reports whether one more call now would be turned away.
 func (r Rate) Spent() bool { return r.PerSecond > 0 && r.Remaining == 0 }
 
-// readRate takes the limit to be for one second, as Resend's is.
-func readRate(header http.Header) Rate {
+func readRate(header http.Header, perSecond bool) Rate {
 	number := func(name string, absent int) int {
 		n, err := strconv.ParseUint(header.Get(name), 10, 24)
 		if err != nil {
@@ -25,6 +24,10 @@ func readRate(header http.Header) Rate {
 		}
 		return int(n)
 	}
-	limit := number("Ratelimit-Limit", 0)
-	return Rate{limit, number("Ratelimit-Remaining", limit), time.Duration(number("Retry-After", 0)) * time.Second}
+	rate := Rate{RetryAfter: time.Duration(number("Retry-After", 0)) * time.Second}
+	if perSecond {
+		rate.PerSecond = number("Ratelimit-Limit", 0)
+		rate.Remaining = number("Ratelimit-Remaining", rate.PerSecond)
+	}
+	return rate
 }

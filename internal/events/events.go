@@ -31,7 +31,7 @@ const restored = "environment.restored"
 
 // Types are the journal's entries that are events.
 var Types = []string{
-	"action.succeeded", "action.failed", "action.unknown", "action.confirmed", "action.corrected",
+	"action.succeeded", "action.failed", "action.unknown", "action.pending", "action.confirmed", "action.corrected",
 	"action.delivery_changed", "action.invocation.blocked",
 	"approval.requested", "approval.approved", "approval.denied", "approval.expired",
 	"environment.halted", "environment.resumed", restored, "limit.near",

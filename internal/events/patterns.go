@@ -8,7 +8,7 @@ import (
 )
 
 // The protocol has these types too, and programs written for it may ask for them.
-var neverRaised = []string{"action.pending", "budget.alert", "secret.needs_reauth", "secret.disconnected"}
+var neverRaised = []string{"budget.alert", "secret.needs_reauth", "secret.disconnected"}
 
 // MatchSQL is the SQL of matches, for the columns type and pattern.
 const MatchSQL = `(pattern = type OR right(pattern, 1) = '*' AND starts_with(type, left(pattern, -1)))`

@@ -123,18 +123,7 @@ func Once[T any](ctx context.Context, change *environments.Change, key Key, work
 	return result, false, err
 }
 
-// Purge deletes the keys that have expired, a bounded number at a time.
+// Purge deletes the keys that have expired.
 func Purge(ctx context.Context, q db.Querier) error {
-	const chunk = 10_000
-	for {
-		deleted, err := db.Value[int](ctx, q, `
-			WITH deleted AS (
-				DELETE FROM idempotency_keys WHERE ctid = ANY (ARRAY(
-					SELECT ctid FROM idempotency_keys WHERE expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
-				RETURNING 1)
-			SELECT count(*) FROM deleted`, chunk)
-		if err != nil || deleted < chunk {
-			return err
-		}
-	}
+	return db.Purge(ctx, q, "idempotency_keys", `expires_at < now()`)
 }

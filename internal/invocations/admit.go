@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"anlyond/internal/actions"
@@ -42,6 +40,9 @@ type Ask struct {
 	IdempotencyKey idempotency.Key
 	// RetryOf names an invocation that provably had no effect, whose operation key this one may take over.
 	RetryOf *string
+	// PreviewID binds it to a preview. Compensates names an effect that it makes up for.
+	PreviewID, Compensates *string
+	DependsOn              []Dependency
 }
 
 // A Receipt is an invocation as a caller left it.
@@ -84,10 +85,7 @@ func (a *Ask) normalise() error {
 	} else if err := text.CheckKey("operationKey", *a.OperationKey, maxOperationKeyLength); err != nil {
 		return err
 	}
-	if len(a.Input) == 0 {
-		a.Input = jsontext.Value("{}")
-	}
-	switch {
+	switch a.Input = orEmptyObject(a.Input); {
 	case len(a.Context) == 0 || a.Context.Kind() == 'n':
 		a.Context = nil
 	case a.Context.Kind() != '{':
@@ -95,7 +93,14 @@ func (a *Ask) normalise() error {
 	case len(a.Context) > maxContextBytes:
 		return problem.Invalid("context", fmt.Sprintf("has %d bytes", len(a.Context)), fmt.Sprintf("Use at most %d.", maxContextBytes))
 	}
-	return nil
+	return a.normaliseLinks()
+}
+
+func orEmptyObject(value jsontext.Value) jsontext.Value {
+	if len(value) == 0 {
+		return jsontext.Value("{}")
+	}
+	return value
 }
 
 // An admission is the first step of an invocation.
@@ -110,9 +115,13 @@ func (a *admission) want(s *set) {
 		s.rows.byID.Want(earlier)
 	}
 	s.rows.byOperationKey.Want(*a.OperationKey)
-	if a.RetryOf != nil {
-		s.rows.byID.Want(*a.RetryOf)
+	for _, other := range []*string{a.RetryOf, a.Compensates} {
+		if other != nil {
+			s.rows.byID.Want(*other)
+		}
 	}
+	s.wantDependencies(a.DependsOn)
+	a.wantPreview(s)
 	action := s.rules.actions[a.Action]
 	if action == nil || a.draft.prepare(action, a.Input) != nil {
 		return
@@ -158,17 +167,11 @@ func (a *admission) admit(s *set) (result, error) {
 		return a.repeat(existing, action)
 	}
 	earlier, err := a.retried(s, existing, action)
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, s.checkOpen(a.caller, action), a.checkLinks(s)); err != nil {
 		return result{}, err
-	case !s.rules.roster.May(a.caller.Actor(), auth.ActionsInvoke, s.Now):
-		return result{}, auth.ErrBadKey
-	case s.HaltedAt != nil:
-		return result{}, problem.New(problem.Halted, "This environment is halted, and takes no new invocations.", "Ask again once an operator has resumed it.")
-	case !action.Enabled:
-		return result{}, problem.New(problem.ActionDisabled, fmt.Sprintf("The action %q is disabled.", action.Name), "Ask an operator to enable it.")
 	}
-	if _, err := s.rules.secrets.Credential(action.SecretName, action.Operation.Profile()); err != nil {
+	preview, err := a.previewed(s, action)
+	if err != nil {
 		return result{}, err
 	}
 
@@ -177,6 +180,10 @@ func (a *admission) admit(s *set) (result, error) {
 		ActionID: action.ID, ActionName: action.Name, ActionVersionID: action.VersionID, Adapter: action.Adapter,
 		RequestedBy: a.caller.KeyID, Request: a.draft.Input, Context: a.Context, RequestDigest: a.draft.digest, Salt: []byte(rand.Text()),
 		Target: a.draft.Target, Impact: a.draft.Impact, CreatedAt: s.Now,
+		Lineage: Lineage{DependsOn: a.DependsOn, Compensates: *cmp.Or(a.Compensates, new(""))},
+	}
+	if preview != nil {
+		inv.Salt, inv.Lineage.PreviewID, inv.Lineage.PreviewExpiresAt = preview.Salt, preview.ID, &preview.ExpiresAt
 	}
 	var approval *approvals.Approval
 	if verdict := s.rules.judge(action, &a.draft, a.caller.KeyID); reviewed(action, verdict) {
@@ -187,6 +194,9 @@ func (a *admission) admit(s *set) (result, error) {
 	}
 	if earlier != nil {
 		s.link(earlier, inv)
+	}
+	if preview != nil {
+		s.previews.Use(preview, inv.ID)
 	}
 	if approval != nil && approval.Status == approvals.Pending {
 		s.move(inv, move{to: AwaitingApproval, by: a.caller.Actor()})
@@ -201,14 +211,32 @@ func (a *admission) admit(s *set) (result, error) {
 	return result{invocation: inv, dispatched: true, send: s.dispatch(inv, &a.draft, a.caller.Actor())}, nil
 }
 
+// checkOpen refuses a caller or an action that can take nothing new.
+func (s *set) checkOpen(caller auth.Caller, action *actions.Action) error {
+	switch {
+	case !s.rules.roster.May(caller.Actor(), auth.ActionsInvoke, s.Now):
+		return auth.ErrBadKey
+	case s.HaltedAt != nil:
+		return problem.New(problem.Halted, "This environment is halted, and takes no new invocations.", "Ask again once an operator has resumed it.")
+	case !action.Enabled:
+		return problem.New(problem.ActionDisabled, fmt.Sprintf("The action %q is disabled.", action.Name), "Ask an operator to enable it.")
+	}
+	_, err := s.rules.secrets.Credentials(action.Operation.Profile())
+	return err
+}
+
 // isOf holds through a rename, and through the action being deleted and made again.
 func (inv *Invocation) isOf(action *actions.Action) bool {
 	return inv.ActionID == action.ID || inv.ActionName == action.Name
 }
 
 func (a *admission) repeat(existing *Invocation, action *actions.Action) (result, error) {
-	asAsked := existing.Edit != nil && bytes.Equal(existing.Edit.FromDigest, a.draft.digest)
-	if existing.isOf(action) && (asAsked || bytes.Equal(existing.RequestDigest, a.draft.digest)) {
+	// The input alone counts: the agent cannot know that an operator has changed a template since.
+	asked := a.draft.digest
+	if pin := existing.Target.Pin; pin != a.draft.Target.Pin {
+		asked = digest(action.Adapter, a.draft.Input, pin)
+	}
+	if existing.isOf(action) && (bytes.Equal(existing.RequestDigest, asked) || existing.Edit != nil && bytes.Equal(existing.Edit.FromDigest, asked)) {
 		return result{invocation: existing, repeat: true}, nil
 	}
 	return result{}, mention(existing, problem.New(problem.OperationKeyReuse,
@@ -217,36 +245,13 @@ func (a *admission) repeat(existing *Invocation, action *actions.Action) (result
 }
 
 // mention adds to a problem what became of the invocation, if any, that already
-// has the operation key. Without that, the caller would think it was never sent.
+// has the operation key or the preview. Without that, the caller would think it was never sent.
 func mention(existing *Invocation, err error) error {
 	known, ok := errors.AsType[*problem.Error](err)
 	if existing == nil || !ok {
 		return err
 	}
-	told := problem.New(known.Code, known.Cause+" Of the earlier request with this key: "+existing.Guidance(), known.Fix)
+	told := problem.New(known.Code, known.Cause+" Of the earlier request: "+existing.Guidance(), known.Fix)
 	told.Details = maps.Clone(known.Details)
 	return told.With("invocationId", existing.ID).With("grade", existing.State.View().Grade).With("guidance", existing.Guidance())
-}
-
-func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation, verdict policies.Verdict) (*approvals.Approval, error) {
-	profile := action.Operation.Profile()
-	payload, err := json.Marshal(struct {
-		InvocationID  string         `json:"invocationId"`
-		EffectID      string         `json:"effectId"`
-		EnvironmentID string         `json:"environmentId"`
-		ActionID      string         `json:"actionId"`
-		ActionName    string         `json:"actionName"`
-		Method        string         `json:"method"`
-		URLTemplate   string         `json:"urlTemplate"`
-		PreviewID     *string        `json:"previewId"`
-		BindingDigest string         `json:"bindingDigest"`
-		Input         jsontext.Value `json:"input"`
-	}{inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL(), nil, inv.BindingDigest(), inv.Request})
-	if err != nil {
-		return nil, err
-	}
-	approval := s.newApproval(a.caller, verdict, inv.RequestDigest, time.Duration(action.ApprovalSeconds)*time.Second)
-	approval.InvocationID, approval.Title, approval.Description = inv.ID, fmt.Sprintf("Run action %q", action.Name), action.Description
-	approval.Payload, approval.Context = payload, inv.Context
-	return approval, s.approvals.Open(approval)
 }

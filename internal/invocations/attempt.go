@@ -20,6 +20,9 @@ type Attempt struct {
 	FinishedAt     *time.Time       `json:"finishedAt,omitempty"`
 	Outcome        adapters.Outcome `json:"outcome,omitempty"`
 	Error          string           `json:"error,omitempty"`
+	// Verdict is that of a record that came with the answer, and Parked is the answer's.
+	Verdict adapters.Verdict `json:"verdict,omitempty"`
+	Parked  bool             `json:"parked,omitzero"`
 }
 
 // An AttemptKind says why a write was claimed.
@@ -32,6 +35,15 @@ const (
 	// Lost stands for whatever was written in the time that a restored database has lost.
 	Lost AttemptKind = "lost_in_restore"
 )
+
+var wireOutcomes = map[adapters.Outcome]string{
+	adapters.Accepted: "succeeded", adapters.Rejected: "failed", adapters.NotNow: "not_dispatched", adapters.InDoubt: "unknown",
+}
+
+// ObservedOutcome is what its answer showed, in the wire's words.
+func (a Attempt) ObservedOutcome() string {
+	return cmp.Or(verdictOutcomes[a.Verdict], wireOutcomes[a.Outcome])
+}
 
 func (a Attempt) mayHaveWritten() bool {
 	return a.Outcome != adapters.Rejected && a.Outcome != adapters.NotNow

@@ -32,7 +32,7 @@ func cancelStep(target Target) *intervention {
 				return nil, problem.New(problem.Forbidden, "Another key asked for this invocation.", "Cancel it with that key, or with an operator's.")
 			case inv.Reason == reasonCancelled:
 				return nil, nil
-			case inv.State != AwaitingApproval && inv.State != Queued:
+			case !inv.State.Waiting():
 				return nil, conflict(inv, "It is too late to cancel. "+inv.Guidance(), "Read the invocation to see how it ends.")
 			}
 			s.withdraw(inv, caller.Actor())

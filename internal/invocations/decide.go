@@ -143,6 +143,9 @@ func (r *rules) tryEdit(approval *approvals.Approval, inv *Invocation, d *draft,
 	if err := d.prepare(action, input); err != nil || bytes.Equal(d.digest, inv.RequestDigest) {
 		return false, err
 	}
+	if d.Target.Pin != inv.Target.Pin {
+		return false, problem.New(problem.Conflict, "This request's action has been changed, and would send something that you have not seen.", "Deny it, and have it asked again.")
+	}
 	verdict := r.judge(action, d, inv.RequestedBy)
 	if verdict.Effect == policies.AutoDeny {
 		return false, problem.New(problem.Conflict, "The edit was not made. "+verdict.Policy.Explanation, "Edit it another way, or deny it.").With("field", "input")
@@ -151,7 +154,8 @@ func (r *rules) tryEdit(approval *approvals.Approval, inv *Invocation, d *draft,
 	if inv.Edit != nil {
 		edit = *inv.Edit
 	}
-	edit.To, edit.BindingDigest, edit.Summary = d.Input, bindingDigest(inv.Salt, d.digest), approvals.Summarise(edit.From, d.Input)
+	edit.To, edit.BindingDigest, edit.Facts = d.Input, bindingDigest(inv.Salt, d.digest), action.Operation.Describe(d.Input)
+	edit.Summary = approvals.Summarise(edit.From, d.Input, action.Operation.Profile().Fields)
 	approval.Edit, approval.RequestDigest = &edit, d.digest
 	approval.Rejudge(verdict.Quorum, verdict.Policy)
 	approval.Lapse(func(approvals.Vote) bool { return true })

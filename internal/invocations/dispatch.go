@@ -68,7 +68,7 @@ func (s *set) dispatch(inv *Invocation, d *draft, by journal.Actor) *send {
 		s.scheduleSend(inv, pace.BookSend(s.Now, 0))
 		return nil
 	}
-	inv.Holds = granted.holds
+	inv.Holds, inv.Impact = granted.holds, d.Impact // a newer version may count it otherwise
 	s.move(inv, move{to: Sending, by: by})
 	return s.claim(inv, granted, Dispatch)
 }
@@ -101,14 +101,14 @@ func (s *set) unbook(inv *Invocation) {
 
 // claim records an attempt whose capacity has been taken.
 func (s *set) claim(inv *Invocation, granted clearance, kind AttemptKind) *send {
-	secret := granted.action.SecretName
-	attempt := Attempt{ID: ids.New(""), Kind: kind, VersionID: granted.action.VersionID, CredentialMark: s.rules.secrets.Mark(secret), StartedAt: s.Now}
+	secret, profile := granted.action.SecretName, granted.action.Operation.Profile()
+	attempt := Attempt{ID: ids.New(""), Kind: kind, VersionID: granted.action.VersionID, CredentialMark: s.rules.secrets.Mark(profile), StartedAt: s.Now}
 	inv.Attempts = append(inv.Attempts, attempt)
-	s.rules.secrets.NoteUse(s.tx, secret, s.Now)
+	s.rules.secrets.NoteUse(s.tx, profile, s.Now)
 	s.entries = append(s.entries, s.ledger.Warnings(s.rules.limits, granted.holds)...)
 
 	call := inv.call()
-	call.Credential = granted.credential
+	call.Credentials = granted.credentials
 	return &send{
 		invocationID: inv.ID, attemptID: attempt.ID, holds: inv.Holds, secretName: secret,
 		operation: granted.action.Operation, call: call, claimedAt: time.Now(), mayReadBack: s.paces.Of(secret).Read(s.Now),

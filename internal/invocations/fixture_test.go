@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"os"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -37,8 +36,10 @@ func must[T any](value T, err error) T {
 type counting struct{ adapters.Operation }
 
 func (counting) Profile() *adapters.Profile {
-	return &adapters.Profile{Host: "example.com", CredentialForm: regexp.MustCompile(""), KeyRetention: 24 * time.Hour}
+	return &adapters.Profile{Host: "example.com", Secrets: adapters.ProviderKey("KEY", nil, ""), KeyRetention: 24 * time.Hour, Reversal: time.Hour}
 }
+
+func (counting) Describe(jsontext.Value) []adapters.Fact { return nil }
 
 func (counting) Prepare(input jsontext.Value) (adapters.Request, error) {
 	amount, err := strconv.ParseInt(string(input), 10, 64)
@@ -58,7 +59,7 @@ func newService(t *testing.T) *Service {
 	return New(Config{
 		Pool: pool, Vault: secrets, Log: zerolog.Nop(), Metrics: prometheus.NewRegistry(),
 		Actions: actions.Service{Pool: pool, Vault: secrets, Adapters: adapters.Registry{
-			"counting": func(jsontext.Value) (adapters.Operation, error) { return counting{}, nil },
+			{Type: "counting", Configure: func(jsontext.Value, string) (adapters.Operation, error) { return counting{}, nil }},
 		}},
 	})
 }

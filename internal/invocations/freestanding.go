@@ -37,7 +37,7 @@ func (s *Service) RequestApproval(ctx context.Context, caller auth.Caller, key i
 	if err != nil {
 		return nil, false, err
 	}
-	step := &asking{Question: question, caller: caller, key: key, digest: digest("", whole)}
+	step := &asking{Question: question, caller: caller, key: key, digest: digest("", whole, "")}
 	lane := s.lane(caller.EnvironmentID)
 	lane.rules.Load().judgeQuestion(question.Payload, &step.draft, caller.KeyID) // before the lock, if the rules stand
 	done, err := s.perform(ctx, lane, step)
@@ -50,10 +50,7 @@ func (s *Service) RequestApproval(ctx context.Context, caller auth.Caller, key i
 
 func (q *Question) normalise() error {
 	q.Title, q.ExpiresInSeconds = strings.TrimSpace(q.Title), cmp.Or(q.ExpiresInSeconds, new(usualExpiry))
-	if len(q.Payload) == 0 {
-		q.Payload = jsontext.Value("{}")
-	}
-	switch {
+	switch q.Payload = orEmptyObject(q.Payload); {
 	case q.Payload.Kind() != '{':
 		return problem.Invalid("payload", "has the wrong type", "Give an object.")
 	case *q.ExpiresInSeconds < shortestExpiry || *q.ExpiresInSeconds > longestExpiry:

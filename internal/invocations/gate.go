@@ -1,8 +1,10 @@
 package invocations
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -58,6 +60,38 @@ func (s *set) newApproval(caller auth.Caller, verdict policies.Verdict, digest [
 		approval.DecidedAt = &s.Now
 	}
 	return approval
+}
+
+// A payload is what an invocation's approval shows over the API. It is stored as JSON.
+type payload struct {
+	InvocationID  string          `json:"invocationId"`
+	EffectID      string          `json:"effectId"`
+	EnvironmentID string          `json:"environmentId"`
+	ActionID      string          `json:"actionId"`
+	ActionName    string          `json:"actionName"`
+	Method        string          `json:"method"`
+	URLTemplate   string          `json:"urlTemplate"`
+	PreviewID     *string         `json:"previewId"`
+	Compensates   string          `json:"compensates,omitempty"`
+	BindingDigest string          `json:"bindingDigest"`
+	Input         jsontext.Value  `json:"input"`
+	Review        []adapters.Fact `json:"review,omitempty"`
+}
+
+func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation, verdict policies.Verdict) (approval *approvals.Approval, err error) {
+	profile, lifetime := action.Operation.Profile(), time.Duration(action.ApprovalSeconds)*time.Second
+	if end := inv.Lineage.PreviewExpiresAt; end != nil {
+		lifetime = min(lifetime, end.Sub(s.Now))
+	}
+	approval = s.newApproval(a.caller, verdict, inv.RequestDigest, lifetime)
+	approval.InvocationID, approval.Title, approval.Description, approval.Context = inv.ID, fmt.Sprintf("Run action %q", action.Name), action.Description, inv.Context
+	if approval.Payload, err = json.Marshal(payload{
+		inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL, a.PreviewID, EffectID(inv.Lineage.Compensates),
+		inv.BindingDigest(), inv.Request, action.Operation.Describe(inv.Request),
+	}); err != nil {
+		return nil, err
+	}
+	return approval, s.approvals.Open(approval)
 }
 
 // causeOf returns who brought an approval to its status in the caller's step.

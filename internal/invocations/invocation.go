@@ -90,12 +90,28 @@ type Recovery struct {
 	LookingSince *time.Time `json:"lookingSince,omitempty"`
 	// Cursor is the adapter's place in a search.
 	Cursor string `json:"cursor,omitempty"`
-	// Resolution stays even if evidence has overridden it.
+	// Memo is the adapter's, from the write's answer.
+	Memo string `json:"memo,omitempty"`
+	// Unfinished says that the provider's last record showed it so, and Watched that a finished one may still fail.
+	Unfinished bool `json:"unfinished,omitzero"`
+	Watched    bool `json:"watched,omitzero"`
+	// Asked says that someone is waiting for the next lookup.
+	Asked bool `json:"asked,omitzero"`
+	// Resolution stays even if evidence has overridden it. Reopened says that it gave way to a record with no outcome yet.
 	Resolution *Resolution `json:"resolution,omitempty"`
+	Reopened   bool        `json:"reopened,omitzero"`
 }
 
 // EffectID is the invocation's id as the wire's effect routes spell it.
-func (inv *Invocation) EffectID() string { return effectPrefix + strings.TrimPrefix(inv.ID, idPrefix) }
+func (inv *Invocation) EffectID() string { return EffectID(inv.ID) }
+
+// EffectID spells an invocation's id as its effect's.
+func EffectID(id string) string {
+	if rest, ok := strings.CutPrefix(id, idPrefix); ok {
+		return effectPrefix + rest
+	}
+	return id
+}
 
 // BindingDigest stands for the request in the journal. It is salted, so that a
 // reader of the journal cannot test guesses at a short message.
@@ -113,7 +129,7 @@ func (inv *Invocation) InDoubt() bool { return inv.State == Unknown || inv.Reaso
 // Verification says, in the wire's words, whose word the outcome rests on.
 func (inv *Invocation) Verification() string {
 	switch {
-	case inv.State == Unknown:
+	case inv.State.Unresolved():
 		return "unverified"
 	case inv.Reason == reasonResolved:
 		return "manual"
@@ -129,11 +145,19 @@ func (inv *Invocation) LookupsExhausted() bool {
 	return (inv.State == Acknowledged || inv.InDoubt()) && inv.Recovery.LookingSince == nil
 }
 
+// Reconcilable reports whether a lookup could tell more of it.
+func (inv *Invocation) Reconcilable() bool {
+	return inv.InDoubt() || inv.State == ProviderPending || inv.Recovery.Watched || inv.State == Acknowledged && inv.Reason != string(adapters.OnlyRead)
+}
+
 // digest identifies a normalised request. It is stored, so it must never change.
-func digest(adapter string, request jsontext.Value) []byte {
+func digest(adapter string, request jsontext.Value, pin string) []byte {
 	hash := sha256.New()
 	hash.Write([]byte(adapter + "\x00"))
 	hash.Write(request)
+	if pin != "" {
+		hash.Write([]byte("\x00" + pin))
+	}
 	return hash.Sum(nil)
 }
 

@@ -54,6 +54,8 @@ func fits(waiting []*turn) int {
 		switch step := t.step.(type) {
 		case *admission:
 			bytes += len(step.Input) + len(step.Context)
+		case *previewing:
+			bytes += len(step.Input)
 		case *asking:
 			bytes += len(step.Payload)
 		case *vote:

@@ -8,19 +8,11 @@ import (
 
 	"anlyond/internal/actions"
 	"anlyond/internal/adapters"
-	"anlyond/internal/egress"
-	"anlyond/internal/journal"
 	"anlyond/internal/pace"
-	"anlyond/internal/receipts"
 )
 
-const (
-	// Lookups go on for this long after a write or a reconcile, with pauses that double from a second.
-	lookupHorizon      = 6 * time.Hour
-	longestLookupPause = time.Hour
-	// A long search hands its job back after this, well before River would cut it off.
-	lookupShift = 30 * time.Second
-)
+// A long search hands its job back after this, well before River would cut it off.
+const lookupShift = 30 * time.Second
 
 // lookUp asks the provider about a write: by its id if that is known, and
 // otherwise by a search. It never writes.
@@ -51,18 +43,19 @@ func (inv *Invocation) lookupIsDue() bool {
 
 // A look is room for one read, and the row as it then was.
 type look struct {
-	credential *egress.Credential
-	reference  *string
-	written    adapters.Span
-	cursor     string
-	revision   int
+	credentials adapters.Credentials
+	memo        string
+	reference   *string
+	written     adapters.Span
+	cursor      string
+	revision    int
 }
 
 func (l *look) ask(ctx context.Context, operation adapters.Operation, inv *Invocation) adapters.Finding {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	call := inv.call()
-	call.Credential = l.credential
+	call.Credentials, call.Memo = l.credentials, l.memo
 	if l.reference != nil {
 		return operation.ReadBack(ctx, call, *l.reference)
 	}
@@ -91,20 +84,21 @@ func (l *lookup) apply(s *set) (result, error) {
 	if !inv.lookupIsDue() {
 		return result{}, nil
 	}
-	credential, err := s.rules.secrets.Credential(secret, l.version.Operation.Profile())
+	profile := l.version.Operation.Profile()
+	credentials, err := s.rules.secrets.Credentials(profile)
 	if err != nil {
-		s.applyFinding(inv, adapters.NotReadBack(clause(err)))
+		s.applyFinding(inv, adapters.NotReadBack(clause(err)), profile)
 		return result{}, nil
 	}
 	if pace := s.paces.Of(secret); !takeRead(pace, inv, s.Now) {
 		s.bookRead(pace, inv, 0)
 		return result{}, nil
 	}
-	return result{look: &look{credential, inv.ProviderReference, inv.writeSpan(), inv.Recovery.Cursor, inv.Recovery.Revision}}, nil
+	return result{look: &look{credentials, inv.Recovery.Memo, inv.ProviderReference, inv.writeSpan(), inv.Recovery.Cursor, inv.Recovery.Revision}}, nil
 }
 
 func (l *lookup) store(s *set, inv *Invocation) {
-	finding := l.finding
+	finding, profile := l.finding, l.version.Operation.Profile()
 	if finding.Verdict != adapters.PutOff {
 		finding.Rate.RetryAfter = 0
 	}
@@ -113,10 +107,10 @@ func (l *lookup) store(s *set, inv *Invocation) {
 	inv.Recovery.Cursor = finding.Cursor
 	switch {
 	case finding.Verdict == adapters.Searching:
-	case finding.Verdict == adapters.PutOff && pace != nil && !inv.pastHorizon(s.Now):
+	case finding.Verdict == adapters.PutOff && pace != nil && !inv.pastHorizon(s.Now, profile):
 		s.bookRead(pace, inv, min(finding.Rate.RetryAfter, longestLookupPause))
 	default:
-		s.applyFinding(inv, finding)
+		s.applyFinding(inv, finding, profile)
 	}
 }
 
@@ -133,88 +127,4 @@ func (s *set) bookRead(pace *pace.Pace, inv *Invocation, wait time.Duration) {
 	} else {
 		s.schedule(inv, pace.BookRead(s.Now, wait))
 	}
-}
-
-// applyFinding grades an invocation by a lookup. Only a record changes a grade: absence proves nothing.
-func (s *set) applyFinding(inv *Invocation, finding adapters.Finding) {
-	if finding.Verdict == adapters.PutOff {
-		finding.Verdict = adapters.NotYet
-	}
-	inv.Lookups++
-	evidence := receipts.Evidence{
-		Source: receipts.ProviderLookup, ProviderID: finding.Reference,
-		Summary: finding.Explanation, Details: map[string]any{"verdict": finding.Verdict},
-	}
-	if finding.Status != "" {
-		evidence.Details["providerStatus"] = finding.Status
-	}
-	if finding.Verdict == adapters.Agrees {
-		evidence.ImpliedOutcome = Confirmed.View().Outcome
-	}
-	s.observe(inv, evidence)
-
-	switch {
-	case finding.Found():
-		s.accept(inv, finding.Reference, finding)
-	case inv.ProviderReference != nil && !inv.hasRecord():
-		s.accept(inv, *inv.ProviderReference, finding)
-	default:
-		s.note(inv, entryUpdated, journal.System, nil)
-	}
-	if finding.Verdict != adapters.NotYet || inv.pastHorizon(s.Now) {
-		s.stopLooking(inv)
-	} else {
-		s.keepLooking(inv, min(finding.Rate.RetryAfter, longestLookupPause))
-	}
-}
-
-// hasRecord reports whether the grade rests on a record, which a lookup that gets none must not replace.
-func (inv *Invocation) hasRecord() bool {
-	return inv.Reason == string(adapters.Differs) || inv.Reason == string(adapters.NotCarried)
-}
-
-// accept grades a write that the provider is known to have taken.
-func (s *set) accept(inv *Invocation, reference string, finding adapters.Finding) {
-	// The first word on its delivery travels with the outcome.
-	if inv.State.Standing() != Confirmed.Standing() && inv.Delivery == "" && !finding.Delivery.Troubled() {
-		inv.Delivery = finding.Delivery
-	}
-	next := move{to: Acknowledged, reason: string(finding.Verdict), explanation: finding.Explanation}
-	switch {
-	case finding.Verdict != adapters.Agrees:
-	case inv.Delivery.Stopped():
-		next.reason, next.explanation = string(adapters.NotCarried), stoppedClause(inv.Delivery)
-	default:
-		next = move{to: Confirmed}
-	}
-	inv.ProviderReference, inv.Recovery.Cursor = &reference, ""
-	s.move(inv, next)
-	s.noteDelivery(inv, finding.Delivery)
-}
-
-// keepLooking sets the time of the next lookup. The pause never exceeds the
-// time looked so far, so neither a reconcile nor a replay inherits a long one.
-func (s *set) keepLooking(inv *Invocation, atLeast time.Duration) {
-	if inv.Recovery.LookingSince == nil {
-		inv.Recovery.LookingSince = &s.Now
-	}
-	doubling := time.Second << min(max(inv.Lookups-1, 0), 12)
-	pause := min(doubling, s.Now.Sub(*inv.Recovery.LookingSince), longestLookupPause)
-	s.schedule(inv, s.Now.Add(max(pause, atLeast, time.Second)))
-}
-
-// lookAfresh starts the lookups over, since something new may be there.
-func (s *set) lookAfresh(inv *Invocation) {
-	s.stopLooking(inv)
-	s.keepLooking(inv, 0)
-}
-
-func (s *set) stopLooking(inv *Invocation) {
-	s.touch(inv)
-	inv.Recovery.LookingSince, inv.Recovery.Cursor, inv.DueAt = nil, "", nil
-}
-
-func (inv *Invocation) pastHorizon(now time.Time) bool {
-	since := inv.Recovery.LookingSince
-	return since != nil && now.Sub(*since) >= lookupHorizon
 }

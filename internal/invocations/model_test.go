@@ -25,7 +25,7 @@ import (
 func TestTheLifecycleAgainstAModel(t *testing.T) {
 	service := newService(t)
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{T: t, service: service, limit: rapid.Int64Range(2, 12).Draw(t, "limit"), taken: map[string]bool{}, approved: map[string]bool{}}
+		m := &model{T: t, service: service, limit: rapid.Int64Range(2, 12).Draw(t, "limit"), taken: map[string]bool{}, ends: map[string]adapters.Verdict{}, approved: map[string]bool{}}
 		m.callers = newEnvironment(t.Context(), service, m.limit)
 		m.lane = service.lane(m.callers["agent"].EnvironmentID)
 		for range 25 {
@@ -48,6 +48,8 @@ type model struct {
 	waiting, stored []step
 	// taken is the provider's truth, by invocation.
 	taken, approved map[string]bool
+	// ends is how each write ends that the provider takes its time over.
+	ends map[string]adapters.Verdict
 	// overruled says that capacity was freed or taken on someone's word, after which a limit may be exceeded.
 	overruled bool
 }
@@ -88,7 +90,7 @@ func (m *model) commitASet() {
 func (m *model) fireTimers() {
 	for _, inv := range must(db.All[Invocation](m.Context(), m.service.Pool,
 		`UPDATE invocations SET due_at = NULL WHERE environment_id = $1 AND due_at IS NOT NULL RETURNING `+lightColumns, m.lane.environment)) {
-		if inv.State.Graded() {
+		if !inv.State.Waiting() {
 			m.waiting = append(m.waiting, &lookup{id: inv.ID, version: must(m.service.Actions.Version(m.Context(), inv.EnvironmentID, inv.ActionVersionID))})
 		} else {
 			m.waiting = append(m.waiting, &wakeUp{id: inv.ID})
@@ -132,7 +134,7 @@ func (m *model) stepOn(inv *Invocation, kind string) step {
 		return &vote{caller: m.callers["approver"], asked: &approvals.Approval{ID: *inv.ApprovalID, InvocationID: inv.ID}, ballot: ballot}
 	case kind == "orphan" && len(inv.Attempts) > 0:
 		return orphaning{id: inv.ID, attemptID: inv.LastAttempt().ID}
-	case kind == "hear" && m.taken[inv.ID]:
+	case kind == "hear" && m.taken[inv.ID] && m.ends[inv.ID] == "":
 		return &hearing{id: inv.ID, Notice: adapters.Notice{Reference: inv.ID, Delivery: pick(m, "delivery", adapters.Deliveries...)}}
 	case kind == "resolve":
 		succeeded := pick(m, "succeeded", true, false)
@@ -160,15 +162,21 @@ func (m *model) callProvider(t *turn) {
 			m.Fatalf("%s is sent unapproved, or in a halt", inv.ID)
 		}
 		for _, other := range m.rows {
-			if other.OperationKey == inv.OperationKey && m.taken[other.ID] && (other.ID != inv.ID || inv.attempt(claimed.attemptID).Kind != Replay) {
+			if other.OperationKey == inv.OperationKey && m.acted(other.ID) && (other.ID != inv.ID || inv.attempt(claimed.attemptID).Kind != Replay) {
 				m.Fatalf("the key %s is sent again", inv.OperationKey)
 			}
+		}
+		if len(inv.Attempts) == 1 {
+			m.ends[inv.ID] = pick(m, "end", "", "", adapters.Agrees, adapters.Undone)
 		}
 		outcome := pick(m, "outcome", adapters.InDoubt, adapters.Accepted, adapters.NotNow, adapters.Rejected)
 		m.taken[inv.ID] = m.taken[inv.ID] || outcome == adapters.Accepted || outcome == adapters.InDoubt && pick(m, "taken", true, false)
 		report := &settlement{send: claimed, answer: adapters.Answer{Outcome: outcome, Response: &egress.Response{Rate: rate}}}
 		if outcome == adapters.Accepted {
 			report.answer.Reference, report.finding = inv.ID, pick(m, "read back", nil, new(m.drawFinding(inv.ID, false)))
+			if m.ends[inv.ID] != "" {
+				report.answer.Finding = m.drawProgress(inv.ID)
+			}
 		}
 		m.waiting = append(m.waiting, report)
 	}
@@ -180,8 +188,17 @@ func (m *model) callProvider(t *turn) {
 	}
 }
 
+func (m *model) acted(id string) bool { return m.taken[id] && m.ends[id] != adapters.Undone }
+
+func (m *model) drawProgress(id string) *adapters.Finding {
+	return &adapters.Finding{Reference: id, Verdict: pick(m, "progress", adapters.Unfinished, m.ends[id])}
+}
+
 func (m *model) drawFinding(id string, searching bool) adapters.Finding {
 	if m.taken[id] && pick(m, "found", true, false) {
+		if m.ends[id] != "" {
+			return *m.drawProgress(id)
+		}
 		return adapters.Finding{Reference: id, Verdict: pick(m, "verdict", adapters.Agrees, adapters.Differs, adapters.NotCarried)}
 	}
 	verdicts := []adapters.Verdict{adapters.NotYet, adapters.PutOff, adapters.Unreadable}
@@ -191,7 +208,7 @@ func (m *model) drawFinding(id string, searching bool) adapters.Finding {
 	return adapters.Finding{Verdict: pick(m, "verdict", verdicts...)}
 }
 
-var story = regexp.MustCompile(`^(unknown )?((succeeded|failed) (corrected )?(confirmed )?)?$`)
+var story = regexp.MustCompile(`^(unknown )?(?:pending )?((succeeded|failed) (corrected ){0,2}(confirmed )?)?$`)
 
 func (m *model) check() {
 	ctx, pool := m.Context(), m.service.Pool
@@ -206,10 +223,10 @@ func (m *model) check() {
 	for _, inv := range m.rows {
 		standing, settled := inv.State.Standing(), inv.State.Graded() && inv.State != Unknown
 		held[standing] += inv.Impact[0].Amount
-		if !inv.InDoubt() && (standing == limits.Consumed && !m.taken[inv.ID] || standing == limits.Released && m.taken[inv.ID]) {
+		if !inv.InDoubt() && (standing == limits.Consumed && !m.acted(inv.ID) || standing == limits.Released && m.acted(inv.ID)) {
 			m.Fatalf("%s is %s, and taken is %v", inv.ID, inv.State, m.taken[inv.ID])
 		}
-		if parts := story.FindStringSubmatch(told[inv.ID]); parts == nil || settled != (parts[2] != "") {
+		if parts := story.FindStringSubmatch(told[inv.ID]); parts == nil || (settled || inv.Recovery.Reopened) != (parts[2] != "") {
 			m.Fatalf("%s is %s, and its events are %q", inv.ID, inv.State, told[inv.ID])
 		}
 		m.checkNotStuck(&inv)
@@ -228,7 +245,7 @@ func (m *model) checkNotStuck(inv *Invocation) {
 		wake, isWakeUp := next.(*wakeUp)
 		return looking && isLookup && look.id == inv.ID || waits && isWakeUp && wake.id == inv.ID
 	})
-	if (looking || waits) && inv.DueAt == nil && !hasJob || looking && !inv.InDoubt() && inv.State != Acknowledged {
+	if (looking || waits) && inv.DueAt == nil && !hasJob || looking && !inv.Reconcilable() || !looking && inv.State == ProviderPending {
 		m.Fatalf("%s is %s with %+v, and its timer is %v", inv.ID, inv.State, inv.Recovery, inv.DueAt)
 	}
 }

@@ -35,8 +35,16 @@ type Effect struct {
 	*Invocation
 	Evidence []receipts.Evidence
 	// Limits has at least those that the invocation's holds name.
-	Limits  map[string]limits.Limit
+	Limits map[string]limits.Limit
+	Outline
+	// Preview is nil unless it is bound to one.
+	Preview *Preview
+}
+
+// An Outline is what an invocation's action says of its request.
+type Outline struct {
 	Profile *adapters.Profile
+	Facts   []adapters.Fact
 }
 
 // Effect returns the invocation with this effect id, whole.
@@ -66,16 +74,22 @@ func (s *Service) effect(ctx context.Context, environment uuid.UUID, effectID st
 	if effect.Limits, err = limits.ByID(ctx, s.Pool, environment); err != nil {
 		return Effect{}, err
 	}
-	effect.Profile, err = s.profileOf(ctx, effect.Invocation)
+	if id := effect.Lineage.PreviewID; id != "" {
+		if effect.Preview, err = s.preview(ctx, environment, id); err != nil {
+			return Effect{}, err
+		}
+	}
+	effect.Outline, err = s.describe(ctx, effect.Invocation)
 	return effect, err
 }
 
-func (s *Service) profileOf(ctx context.Context, inv *Invocation) (*adapters.Profile, error) {
+// describe goes by the version that was asked under. Any other that may send it has the same pin.
+func (s *Service) describe(ctx context.Context, inv *Invocation) (Outline, error) {
 	version, err := s.Actions.Version(ctx, inv.EnvironmentID, inv.ActionVersionID)
 	if err != nil {
-		return nil, err
+		return Outline{}, err
 	}
-	return version.Operation.Profile(), nil
+	return Outline{version.Operation.Profile(), version.Operation.Describe(inv.Request)}, nil
 }
 
 // A Filter narrows a list. Empty fields match everything.
@@ -83,7 +97,7 @@ type Filter struct {
 	// Action is a name or an id.
 	Action string
 	View
-	// Unresolved keeps only those whose effect is in doubt.
+	// Unresolved keeps only those whose effect is in doubt, or unfinished at the provider.
 	Unresolved bool
 }
 
@@ -112,7 +126,7 @@ func (f Filter) states() []string {
 	states := []string{}
 	for state, view := range views {
 		if matches(f.Status, view.Status) && matches(f.Stage, view.Stage) && matches(f.Outcome, view.Outcome) &&
-			matches(string(f.Grade), string(view.Grade)) && (!f.Unresolved || state == Unknown) {
+			matches(string(f.Grade), string(view.Grade)) && (!f.Unresolved || state.Unresolved()) {
 			states = append(states, string(state))
 		}
 	}

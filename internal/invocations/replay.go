@@ -63,13 +63,16 @@ func (s *set) checkReplay(inv *Invocation, d *draft) (clearance, *refusal) {
 	if no != nil {
 		return clearance{}, no
 	}
-	window, mark := ReplayWindow(granted.action.Operation.Profile().KeyRetention), s.rules.secrets.Mark(granted.action.SecretName)
+	profile := granted.action.Operation.Profile()
+	window, mark := ReplayWindow(profile.KeyRetention), s.rules.secrets.Mark(profile)
 	switch {
 	case window == 0:
 		return refuse("replay_unsupported", "its provider would not know a repeat for one")
 	case s.Now.Sub(inv.writeSpan().From) > window:
 		return refuse("replay_window_passed", "the provider may have forgotten its key, and would then send it again")
-	case slices.ContainsFunc(inv.Attempts, func(a Attempt) bool { return a.mayHaveWritten() && a.CredentialMark != mark }):
+	case slices.ContainsFunc(inv.Attempts, func(a Attempt) bool { return a.Parked }):
+		return refuse("provider_holds_it", "the provider may yet carry it out by itself, and might then do so twice")
+	case slices.ContainsFunc(inv.Attempts, func(a Attempt) bool { return a.Kind == Lost || a.mayHaveWritten() && a.CredentialMark != mark }):
 		return refuse("credential_changed", "the credential is not known to be the one that it was sent with, so the provider might send it again")
 	}
 	return granted, nil

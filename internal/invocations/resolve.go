@@ -46,8 +46,8 @@ type Ruling struct {
 
 // NewRuling takes the outcome in the wire's words.
 func NewRuling(outcome, reasonField, reason string, externalReference *string) (Ruling, error) {
-	if outcome != "succeeded" && outcome != "failed" {
-		return Ruling{}, problem.Invalid("outcome", "is missing or not known", problem.OneOf("succeeded", "failed"))
+	if err := checkOutcome("outcome", outcome); err != nil {
+		return Ruling{}, err
 	}
 	return Ruling{ReasonField: reasonField, Resolution: Resolution{Succeeded: outcome == "succeeded", Reason: reason, ExternalReference: externalReference}}, nil
 }
@@ -135,11 +135,12 @@ func (s *Service) Reconcile(ctx context.Context, target Target) (Receipt, error)
 	receipt, err := s.intervene(ctx, &intervention{
 		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve},
 		act: func(s *set, inv *Invocation) (*send, error) {
-			if !inv.InDoubt() && inv.State != Acknowledged {
-				return nil, conflict(inv, "There is nothing to look up. "+inv.Guidance(), "Reconcile only an unknown or acknowledged invocation.")
+			if !inv.Reconcilable() {
+				return nil, conflict(inv, "There is nothing to look up. "+inv.Guidance(), "Reconcile only what the provider may say more of.")
 			}
 			// A search that is under way keeps its place.
 			lookups, inv.Recovery.LookingSince = inv.Lookups, cmp.Or(inv.Recovery.LookingSince, &s.Now)
+			inv.Recovery.Asked = true
 			s.schedule(inv, s.Now)
 			s.note(inv, "invocation.reconciling", target.Caller.Actor(), nil)
 			return nil, nil

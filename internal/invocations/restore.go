@@ -59,14 +59,14 @@ func (r *restoration) want(s *set) {
 
 func (r *restoration) apply(s *set) (result, error) {
 	inv := s.rows.byID.Get(r.id)
-	if inv.State.Graded() && inv.State != Unknown {
+	if !inv.State.Waiting() && inv.State != Sending && inv.State != Unknown {
 		return result{}, nil
 	}
 	lost := Attempt{ID: ids.New(""), Kind: Lost, VersionID: inv.ActionVersionID, StartedAt: inv.UpdatedAt, FinishedAt: &s.Now, Outcome: adapters.InDoubt}
 	if last := inv.LastAttempt(); last != nil {
 		lost.VersionID = last.VersionID
 	}
-	if inv.State == AwaitingApproval || inv.State == Queued {
+	if inv.State.Waiting() {
 		s.withdraw(inv, r.by)
 		// It takes capacity whether or not that fits: the provider may have it already.
 		if action := s.rules.actions[inv.ActionID]; action != nil && r.draft.prepare(action, inv.Request) == nil {

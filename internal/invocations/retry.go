@@ -2,16 +2,9 @@ package invocations
 
 import (
 	"anlyond/internal/actions"
+	"anlyond/internal/adapters"
 	"anlyond/internal/problem"
 )
-
-// A Lineage links the invocations that were tried for one purpose. It is stored as JSON.
-type Lineage struct {
-	RetryOf   string `json:"retryOf,omitempty"`
-	RetriedBy string `json:"retriedBy,omitempty"`
-	// Rejections is how many earlier ones with this operation key the provider rejected.
-	Rejections int `json:"rejections,omitzero"`
-}
 
 // retried returns the invocation that an ask retries, or nil if it names none.
 // The holder is whichever has the ask's operation key now.
@@ -49,7 +42,7 @@ func (s *set) link(earlier, inv *Invocation) {
 	}
 	earlier.Superseded = true
 	s.rows.byOperationKey.Replace(inv.OperationKey, inv)
-	if inv.Lineage.Rejections = earlier.Lineage.Rejections; earlier.Reason == reasonRejected {
+	if inv.Lineage.Rejections = earlier.Lineage.Rejections; earlier.Reason == reasonRejected || earlier.Reason == string(adapters.Undone) {
 		inv.Lineage.Rejections++
 	}
 }

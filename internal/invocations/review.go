@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"anlyond/internal/adapters"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
@@ -20,9 +19,9 @@ import (
 // A Review is an approval with all that its decider should know.
 type Review struct {
 	*approvals.Approval
-	// Invocation and Profile are nil for a free-standing approval.
+	// Invocation and Outline are empty for a free-standing approval.
 	Invocation *Invocation
-	Profile    *adapters.Profile
+	Outline
 	// The rest is set only while it is pending.
 
 	// Barred is why the caller may not vote, if so.
@@ -63,7 +62,7 @@ func (s *Service) Review(ctx context.Context, caller auth.Caller, approvalID str
 	if err != nil || review.FreeStanding() {
 		return review, err
 	}
-	review.Profile, err = s.profileOf(ctx, review.Invocation)
+	review.Outline, err = s.describe(ctx, review.Invocation)
 	return review, err
 }
 
@@ -110,6 +109,7 @@ func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, re
 	if err := tx.Flush(ctx); err != nil {
 		return err
 	}
+	inv.Impact = d.Impact
 	review.Limits, review.Hold = ledger.Forecast(rules.limits, granted.holds), time.Duration(granted.action.HoldSeconds)*time.Second
 	if short := ledger.Shortfalls(rules.limits, granted.holds); len(short) > 0 {
 		review.Refusal = short[0].String()

@@ -39,7 +39,7 @@ func (s *Service) loadRules(ctx context.Context, tx *db.Tx, environment *environ
 		secrets:  s.Vault.Load(tx, environment.ID),
 		limits:   limits.Load(tx, environment.ID),
 	}
-	loaded.actions, err = s.Actions.Load(ctx, tx, environment.ID)
+	loaded.actions, err = s.Actions.Load(ctx, tx, environment.ID, s.lane(environment.ID).rules.Load().actions)
 	return loaded, err
 }
 
@@ -60,7 +60,7 @@ func (d *draft) prepare(action *actions.Action, input jsontext.Value) error {
 	if d.versionID != action.VersionID || !bytes.Equal(input, d.given) && (d.err != nil || !bytes.Equal(input, d.Input)) {
 		*d = draft{versionID: action.VersionID, given: input}
 		d.Request, d.err = action.Operation.Prepare(input)
-		d.digest = digest(action.Adapter, d.Input)
+		d.digest = digest(action.Adapter, d.Input, d.Target.Pin)
 	}
 	return d.err
 }

@@ -91,18 +91,20 @@ func (r *settlement) callProvider(ctx context.Context) {
 	writing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	r.answer, r.answeredAt = r.operation.Send(writing, r.call), time.Now()
-	if r.answer.Outcome != adapters.Accepted || !r.mayReadBack || r.answer.Rate().Spent() {
+	if r.answer.Outcome != adapters.Accepted || r.answer.Finding != nil || !r.mayReadBack || r.answer.Rate().Spent() {
 		return
 	}
 	reading, cancel := context.WithTimeout(ctx, promptReadBackTimeout)
 	defer cancel()
-	r.finding = new(r.operation.ReadBack(reading, r.call, r.answer.Reference))
+	call := r.call
+	call.Memo = r.answer.Memo
+	r.finding = new(r.operation.ReadBack(reading, call, r.answer.Reference))
 }
 
 // awaitGrade follows an invocation that is waiting for its provider, until ctx ends.
 func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
 	return s.await(ctx, inv, callerPatience, func(inv *Invocation) bool {
-		return inv.State.Graded() || inv.Reason == reasonHalted || inv.Held()
+		return inv.State.Graded() || inv.State == ProviderPending || inv.Reason == reasonHalted || inv.Held()
 	})
 }
 

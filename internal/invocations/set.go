@@ -16,6 +16,7 @@ import (
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
 	"anlyond/internal/pace"
+	"anlyond/internal/previews"
 	"anlyond/internal/receipts"
 )
 
@@ -34,6 +35,7 @@ type result struct {
 	// These are the rows as they were committed. Callers may share them, and must not change them.
 	invocation *Invocation
 	approval   *approvals.Approval
+	previewID  string
 	repeat     bool
 	// dispatched says that the step tried to send it, so its caller waits for the grade.
 	dispatched bool
@@ -54,6 +56,7 @@ type set struct {
 	rows      rows
 	keys      idempotency.Records
 	approvals approvals.Desk
+	previews  previews.Shelf
 	ledger    limits.Ledger
 	paces     pace.Book
 	evidence  []receipts.Evidence
@@ -65,6 +68,7 @@ func (s *set) fetch() {
 	s.rows.fetch(s.tx, s.ID)
 	s.keys.Fetch(s.tx, s.ID)
 	s.approvals.Fetch(s.tx, s.ID)
+	s.previews.Fetch(s.tx, s.ID)
 	s.ledger.Fetch(s.tx, s.ID)
 	s.paces.Fetch(s.tx, s.ID)
 }
@@ -73,17 +77,19 @@ func (s *set) save() {
 	s.rows.save(s.tx, s.ID)
 	s.keys.Save(s.tx, s.ID)
 	s.approvals.Save(s.tx, s.ID)
+	s.previews.Save(s.tx, s.ID)
 	s.ledger.Save(s.tx, s.ID)
 	s.paces.Save(s.tx, s.ID)
 	receipts.Append(s.tx, s.ID, s.Now, s.evidence)
 	journal.Append(s.tx, s.ID, s.Now, s.entries...)
 }
 
-// wantInvocation asks for a row and the counters that it holds capacity in.
+// wantInvocation asks for a row, the counters that it holds capacity in, and the rows that it depends on.
 func (s *set) wantInvocation(id string) *Invocation {
 	inv := s.rows.byID.Want(id)
 	if inv != nil {
 		s.ledger.Want(inv.Holds)
+		s.wantDependencies(inv.Lineage.DependsOn)
 	}
 	return inv
 }
@@ -112,13 +118,17 @@ func (s *set) move(inv *Invocation, m move) {
 	}
 	if m.to.Graded() && m.to.View().Status != from.View().Status {
 		inv.CompletedAt = &s.Now
+	} else if m.to == ProviderPending {
+		inv.CompletedAt = nil
 	}
 
 	var data journal.Data
-	if corrects(from, m.to) {
+	entry := entryType(from, m.to, inv.Recovery.Reopened)
+	if entry == entryCorrected {
+		inv.Recovery.Reopened = inv.Recovery.Reopened || m.to == ProviderPending
 		data = journal.Data{"previousGrade": from.View().Grade}
 	}
-	s.note(inv, entryType(from, m.to), cmp.Or(m.by, journal.System), data)
+	s.note(inv, entry, cmp.Or(m.by, journal.System), data)
 	if from != m.to {
 		s.entered = append(s.entered, m.to)
 	}

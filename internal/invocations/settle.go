@@ -48,12 +48,14 @@ func (r *settlement) apply(s *set) (result, error) {
 	if attempt.FinishedAt != nil {
 		return result{invocation: inv}, nil
 	}
-	attempt.FinishedAt, attempt.Outcome = &s.Now, r.answer.Outcome
+	attempt.FinishedAt, attempt.Outcome, attempt.Parked = &s.Now, r.answer.Outcome, r.answer.Parked
 	if r.answer.Outcome != adapters.Accepted {
 		attempt.Error = r.answer.Explanation
+	} else if r.answer.Finding != nil {
+		attempt.Verdict = r.answer.Finding.Verdict
 	}
 	pace := s.paces.Learn(r.secretName, s.Now, r.answer.Rate())
-	s.observeAnswer(inv, r)
+	s.observeAnswer(inv, r, attempt)
 
 	switch outcome, why := r.answer.Outcome, r.answer.Explanation; {
 	case inv.ProviderReference != nil: // a search, a webhook or a replay got there first
@@ -82,23 +84,20 @@ func (r *settlement) apply(s *set) (result, error) {
 
 func (r *settlement) settleAccepted(s *set, inv *Invocation) {
 	s.stopLooking(inv)
-	if r.finding == nil {
-		s.accept(inv, r.answer.Reference, adapters.NotReadBack("sends go first while the provider's rate is used up"))
-		s.keepLooking(inv, 0)
-		return
+	inv.ProviderReference, inv.Recovery.Memo = &r.answer.Reference, r.answer.Memo
+	switch profile := r.operation.Profile(); {
+	case r.answer.Finding != nil:
+		s.grade(inv, *r.answer.Finding, profile)
+	case r.finding != nil:
+		s.applyFinding(inv, *r.finding, profile)
+	default:
+		s.grade(inv, adapters.NotReadBack("sends go first while the provider's rate is used up"), profile)
 	}
-	inv.ProviderReference = &r.answer.Reference
-	s.applyFinding(inv, *r.finding)
 }
 
-// WireOutcomes is each outcome of an attempt in the wire's words.
-var WireOutcomes = map[adapters.Outcome]string{
-	adapters.Accepted: "succeeded", adapters.Rejected: "failed", adapters.NotNow: "not_dispatched", adapters.InDoubt: "unknown",
-}
-
-func (s *set) observeAnswer(inv *Invocation, r *settlement) {
+func (s *set) observeAnswer(inv *Invocation, r *settlement, attempt *Attempt) {
 	evidence := receipts.Evidence{
-		Source: receipts.System, ImpliedOutcome: WireOutcomes[r.answer.Outcome], ProviderID: r.answer.Reference,
+		Source: receipts.System, ImpliedOutcome: attempt.ObservedOutcome(), ProviderID: r.answer.Reference,
 		Summary: r.answer.Explanation, ObservedAt: r.answeredAt,
 	}
 	var status *int

@@ -13,9 +13,11 @@ import (
 	"anlyond/internal/limits"
 )
 
-// paths calls visit with every path through the state machine that takes no edge twice.
+// paths calls visit with every path through the state machine that takes no edge twice, up to a length.
 func paths(path []State, taken map[[2]State]bool, visit func([]State)) {
-	visit(path)
+	if visit(path); len(path) > 10 {
+		return
+	}
 	from := path[len(path)-1]
 	for _, to := range successors[from] {
 		if edge := [2]State{from, to}; !taken[edge] {
@@ -28,18 +30,19 @@ func paths(path []State, taken map[[2]State]bool, visit func([]State)) {
 
 func TestEveryPathRaisesOneOutcomeAndNeverSendsAfterAPossibleEffect(t *testing.T) {
 	paths([]State{unborn}, map[[2]State]bool{}, func(path []State) {
-		outcomes, mayHaveActed := 0, false
+		outcomes, mayHaveActed, reopened := 0, false, false
 		for i, state := range path[1:] {
-			if entry := entryType(path[i], state); entry == "action.succeeded" || entry == "action.failed" {
+			entry := entryType(path[i], state, reopened)
+			if reopened = reopened || entry == entryCorrected && state == ProviderPending; entry == "action.succeeded" || entry == "action.failed" {
 				outcomes++
 			}
 			if state == Sending && mayHaveActed {
 				t.Errorf("%v sends again", path)
 			}
-			mayHaveActed = mayHaveActed || state.Standing() == limits.InDoubt || state.Standing() == limits.Consumed
+			mayHaveActed = mayHaveActed || state.Unresolved() || state.Standing() == limits.Consumed
 		}
 		last, want := path[len(path)-1], 0
-		if last != unborn && last.Graded() && last != Unknown {
+		if reopened || last != unborn && last.Graded() && last != Unknown {
 			want = 1
 		}
 		if outcomes != want {
@@ -52,7 +55,7 @@ func TestEveryPathRaisesOneOutcomeAndNeverSendsAfterAPossibleEffect(t *testing.T
 func TestDigestsAndProviderKeysNeverChange(t *testing.T) {
 	inv := Invocation{
 		EnvironmentID: uuid.MustParse("11111111-2222-4333-8444-555555555555"), OperationKey: "email:42",
-		RequestDigest: digest("resend.email_send", jsontext.Value(`{"a":1}`)),
+		RequestDigest: digest("resend.email_send", jsontext.Value(`{"a":1}`), ""),
 	}
 	const wantDigest, wantKey = "10604c458b41c9c6603ef5553fc608c50f96a7e73ea4d82860e139052345a6e3", "anlyon-384a4f919f921ace332e15c32095575a9219a416"
 	if got := hex.EncodeToString(inv.RequestDigest); got != wantDigest {

@@ -15,8 +15,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 	"github.com/rs/zerolog"
 
-	"anlyond/internal/auth"
-	"anlyond/internal/idempotency"
+	"anlyond/internal/db"
 )
 
 // The queues are separate so that slow work of one kind never holds up another.
@@ -30,11 +29,14 @@ const (
 // A Client inserts and runs jobs.
 type Client = river.Client[pgx.Tx]
 
-// NewClient returns a client that runs workers once it is started. River
+// NewClient returns a client that runs workers once it is started, and purges hourly. River
 // listens on pool, which therefore must not go through a transaction pooler.
-func NewClient(pool *pgxpool.Pool, rescuer *Rescuer, workers *river.Workers, log zerolog.Logger) (*Client, error) {
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) error {
-		return errors.Join(idempotency.Purge(ctx, pool), auth.PurgeLogins(ctx, pool))
+func NewClient(pool *pgxpool.Pool, rescuer *Rescuer, workers *river.Workers, purges []func(context.Context, db.Querier) error, log zerolog.Logger) (*Client, error) {
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[purge]) (err error) {
+		for _, purge := range purges {
+			err = errors.Join(err, purge(ctx, pool))
+		}
+		return err
 	}))
 	// Room for many owners that hang, each in all of its seats.
 	wide := river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}

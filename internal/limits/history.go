@@ -2,7 +2,6 @@ package limits
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"anlyond/internal/auth"
@@ -52,28 +51,4 @@ func (p Period) back(now time.Time, periods int) time.Time {
 	default:
 		return noon.AddDate(0, -periods, 1-now.Day())
 	}
-}
-
-// A Forecast is what a send would leave of one limit. With Per, it is about the subject that has least.
-type Forecast struct {
-	*Limit
-	Subject          string
-	Takes, Available int64
-}
-
-// Leaves is what would be left, if the send fits.
-func (f Forecast) Leaves() int64 { return f.Available - f.Takes }
-
-// Forecast returns one for each limit that holds would draw on.
-func (l *Ledger) Forecast(active *Active, holds []Hold) (all []Forecast) {
-	for _, hold := range holds {
-		limit := active.byID[hold.LimitID]
-		next := Forecast{limit, hold.Subject, hold.Amount, l.counter(hold.Account).Available(limit.Amount)}
-		if i := slices.IndexFunc(all, func(f Forecast) bool { return f.Limit == limit }); i < 0 {
-			all = append(all, next)
-		} else if next.Available < all[i].Available {
-			all[i] = next
-		}
-	}
-	return all
 }

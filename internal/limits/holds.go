@@ -57,6 +57,8 @@ func (a *Active) Holds(actionName string, request adapters.Request, now time.Tim
 				return nil, fmt.Errorf("the time zone of the limit %q is not known", limit.Name)
 			}
 			switch {
+			case quantity.Uncounted:
+				return nil, fmt.Errorf("the limit %q applies, and the input does not give the amount of %s", limit.Name, quantity.Dimension)
 			case limit.Per == nil:
 				holds = append(holds, Hold{Account{limit.ID, period, ""}, quantity.Amount})
 			case *limit.Per == PerResource:

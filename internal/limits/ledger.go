@@ -9,6 +9,7 @@ import (
 
 	"anlyond/internal/db"
 	"anlyond/internal/journal"
+	"anlyond/internal/money"
 )
 
 // A Standing is how a send's holds count.
@@ -94,6 +95,7 @@ type Shortfall struct {
 	LimitID   string `json:"limitId"`
 	Name      string `json:"name"`
 	Subject   string `json:"subject,omitempty"`
+	Currency  string `json:"currency,omitempty"`
 	Requested int64  `json:"requested"`
 	Available int64  `json:"available"`
 }
@@ -103,7 +105,7 @@ func (s Shortfall) String() string {
 	if s.Subject != "" {
 		whose = " for " + s.Subject
 	}
-	return fmt.Sprintf("the limit %q has %d left%s and this needs %d", s.Name, s.Available, whose, s.Requested)
+	return fmt.Sprintf("the limit %q has %s left%s and this needs %s", s.Name, money.Describe(s.Available, s.Currency), whose, money.Describe(s.Requested, s.Currency))
 }
 
 // Shortfalls returns the holds that do not fit. An exact fit passes.
@@ -112,7 +114,7 @@ func (l *Ledger) Shortfalls(active *Active, holds []Hold) []Shortfall {
 	for _, hold := range holds {
 		limit := active.byID[hold.LimitID]
 		if available := l.counter(hold.Account).Available(limit.Amount); hold.Amount > available {
-			short = append(short, Shortfall{limit.ID, limit.Name, hold.Subject, hold.Amount, available})
+			short = append(short, Shortfall{limit.ID, limit.Name, hold.Subject, limit.CurrencyCode(), hold.Amount, available})
 		}
 	}
 	return short

@@ -5,12 +5,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"anlyond/internal/money"
 )
 
 // The model counts in big integers, so an overflow near the largest amount would show.
 func TestTheLedgerAgainstAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		amounts := rapid.OneOf(rapid.Int64Range(0, 10), rapid.Int64Range(0, maxAmount), rapid.Int64Range(maxAmount-10, maxAmount))
+		amounts := rapid.OneOf(rapid.Int64Range(0, 10), rapid.Int64Range(0, money.MaxAmount), rapid.Int64Range(money.MaxAmount-10, money.MaxAmount))
 		limit := &Limit{ID: "limit", Rule: Rule{Amount: amounts.Draw(t, "limit")}}
 		active := &Active{byID: map[string]*Limit{limit.ID: limit}}
 		type send struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"anlyond/internal/ids"
+	"anlyond/internal/money"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
 )
@@ -19,15 +20,8 @@ const (
 	PerResource  = "resource"
 )
 
-const (
-	money = "money"
-	// The largest integer that every JSON reader keeps exactly.
-	maxAmount = 1<<53 - 1
-)
-
 var (
 	dimensionPattern  = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
-	currencyPattern   = regexp.MustCompile(`^[a-z]{3}$`)
 	resourcePattern   = regexp.MustCompile(`^[A-Za-z]+:`)
 	actionNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
 )
@@ -47,17 +41,15 @@ type Rule struct {
 	ResourcePrefix *string
 }
 
+// CurrencyCode is empty unless the rule counts money.
+func (r Rule) CurrencyCode() string { return *cmp.Or(r.Currency, new("")) }
+
 // Unit is what the amount counts.
-func (r Rule) Unit() string {
-	if r.Currency != nil {
-		return *r.Currency
-	}
-	return r.Dimension
-}
+func (r Rule) Unit() string { return cmp.Or(r.CurrencyCode(), r.Dimension) }
 
 // SetUnit takes the wire's other spelling of the currency.
 func (r *Rule) SetUnit(unit string) error {
-	if r.Dimension == money && r.Currency == nil {
+	if r.Dimension == money.Dimension && r.Currency == nil {
 		r.Currency = &unit
 	}
 	if unit != r.Unit() {
@@ -80,12 +72,12 @@ func (r *Rule) normalise() error {
 	case r.ResourcePrefix != nil && !resourcePattern.MatchString(*r.ResourcePrefix):
 		return problem.Invalid("resourcePrefix", "does not begin with a provider and a colon",
 			"Write the start of an effect's target.resourceKey, such as resend:mail.example.com:from/support@.")
-	case r.Dimension == money && (r.Currency == nil || !currencyPattern.MatchString(*r.Currency)):
+	case r.Dimension == money.Dimension && (r.Currency == nil || !money.IsCurrency(*r.Currency)):
 		return problem.Invalid("currency", "is missing or not valid", "Give three lower-case letters, such as eur.")
-	case r.Dimension != money && r.Currency != nil:
+	case r.Dimension != money.Dimension && r.Currency != nil:
 		return problem.Invalid("currency", "applies only to the dimension money", "Leave it out.")
-	case r.Amount < 0 || r.Amount > maxAmount:
-		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", maxAmount))
+	case r.Amount < 0 || r.Amount > money.MaxAmount:
+		return problem.Invalid("amount", "is out of range", fmt.Sprintf("Give a whole number from 0 to %d.", money.MaxAmount))
 	case !slices.Contains(Periods, r.Period):
 		return problem.Invalid("period", "is missing or not known", problem.OneOf(Periods...))
 	case !validZone(r.Timezone):

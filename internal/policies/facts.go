@@ -85,7 +85,7 @@ func (f *facts) readTags() {
 // amount is an action's money in minor units, or a free-standing request's own word.
 func (f *facts) amount() (amount float64, known bool) {
 	if i := slices.IndexFunc(f.Impact, func(q adapters.Quantity) bool { return q.Currency != "" }); i >= 0 {
-		return float64(f.Impact[i].Amount), true
+		return float64(f.Impact[i].Amount), !f.Impact[i].Uncounted
 	}
 	if f.kind() == Action || f.read() != nil {
 		return 0, false
@@ -111,7 +111,9 @@ func (f *facts) setVariables(verbatim map[string]any) {
 	}
 	var recipients []string
 	for _, quantity := range f.Impact {
-		impact[quantity.Dimension] += quantity.Amount
+		if !quantity.Uncounted {
+			impact[quantity.Dimension] += quantity.Amount
+		}
 		recipients = append(recipients, quantity.Recipients...)
 	}
 	f.variables = map[string]any{

@@ -11,6 +11,7 @@ import (
 	"anlyond/internal/actions"
 	"anlyond/internal/invocations"
 	"anlyond/internal/journal"
+	"anlyond/internal/providers"
 	"anlyond/internal/vault"
 )
 
@@ -18,7 +19,7 @@ import (
 // calls no provider and opens no secret, so it needs neither a server nor the root key.
 func Restored(ctx context.Context, pool *pgxpool.Pool, environment uuid.UUID) (int, error) {
 	return invocations.New(invocations.Config{
-		Pool: pool, Actions: actions.Service{Adapters: providers(nil)}, Vault: &vault.Vault{},
+		Pool: pool, Actions: actions.Service{Adapters: providers.All(nil)}, Vault: &vault.Vault{},
 		Log: zerolog.Nop(), Metrics: prometheus.NewRegistry(),
 	}).Restored(ctx, environment, journal.CommandLine)
 }

@@ -22,19 +22,21 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/actions"
-	"anlyond/internal/adapters"
-	"anlyond/internal/adapters/resend"
 	"anlyond/internal/api"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/console"
+	"anlyond/internal/db"
 	"anlyond/internal/egress"
 	"anlyond/internal/events"
+	"anlyond/internal/idempotency"
 	"anlyond/internal/invocations"
 	"anlyond/internal/jobs"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
 	"anlyond/internal/policies"
+	"anlyond/internal/previews"
+	"anlyond/internal/providers"
 	"anlyond/internal/replicas"
 	"anlyond/internal/vault"
 	"anlyond/internal/webhooks"
@@ -83,7 +85,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 
 	client := egress.New(config.ConnectTo, config.EgressAllow, s.metrics)
-	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: providers(client)}
+	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: providers.All(client)}
 	s.API = &api.API{
 		Pool:          pool,
 		Authenticator: auth.NewAuthenticator(pool),
@@ -94,7 +96,6 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Policies:      policies.Service{Pool: pool, Actions: definitions},
 		Events:        events.Service{Pool: pool, Follower: s.follower},
 		Webhooks:      webhooks.New(pool, secrets, client),
-		Hooks:         map[string]adapters.Hook{"resend": resend.Hook},
 		Invocations: invocations.New(invocations.Config{
 			Pool: pool, Actions: definitions, Vault: secrets, Follower: s.follower,
 			Replica: s.replica.ID, Log: config.Log, Metrics: s.metrics,
@@ -104,12 +105,9 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s.API.Invocations.AddWorkers(workers)
 	s.API.Webhooks.AddWorkers(workers)
 	s.rescuer = &jobs.Rescuer{Replica: s.replica.ID}
-	s.jobs, err = jobs.NewClient(config.DirectPool, s.rescuer, workers, config.Log)
+	purges := []func(context.Context, db.Querier) error{idempotency.Purge, auth.PurgeLogins, previews.Purge}
+	s.jobs, err = jobs.NewClient(config.DirectPool, s.rescuer, workers, purges, config.Log)
 	return s, err
-}
-
-func providers(client *egress.Client) adapters.Registry {
-	return adapters.Registry{resend.Type: resend.New(client)}
 }
 
 // Run serves until ctx ends, and then lets the sends in flight finish. The
@@ -168,7 +166,7 @@ func (s *Server) router() http.Handler {
 	pages := &console.Console{
 		Pool: s.API.Pool, Vault: s.API.Vault, Actions: s.API.Actions, Approvals: s.API.Approvals, Policies: s.API.Policies, Limits: s.API.Limits,
 		Events: s.API.Events, Invocations: s.API.Invocations, Webhooks: s.API.Webhooks,
-		Blueprints: []adapters.Blueprint{resend.Blueprint}, PublicURL: s.config.PublicURL, Explain: api.Explain,
+		PublicURL: s.config.PublicURL, Explain: api.Explain,
 	}
 	pages.Mount(router)
 	return router

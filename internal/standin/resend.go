@@ -43,9 +43,17 @@ type Email struct {
 
 	// Resend does not return these.
 	Headers        map[string]string `json:"-"`
+	Attachments    []Attachment      `json:"-"`
 	APIKey         string            `json:"-"`
 	IdempotencyKey string            `json:"-"`
 	body           []byte
+}
+
+// An Attachment is a file of an email's.
+type Attachment struct {
+	Filename    string `json:"filename"`
+	ContentType string `json:"content_type"`
+	Content     []byte `json:"content"`
 }
 
 // A Tag labels an email.
@@ -111,7 +119,8 @@ func (s *Resend) answer(r *http.Request) (status int, body any) {
 func (s *Resend) send(r *http.Request, apiKey string) (status int, body any) {
 	var sent struct {
 		Email
-		Headers map[string]string `json:"headers"`
+		Headers     map[string]string `json:"headers"`
+		Attachments []Attachment      `json:"attachments"`
 	}
 	raw, err := io.ReadAll(io.LimitReader(r.Body, 40<<20))
 	switch {
@@ -130,6 +139,7 @@ func (s *Resend) send(r *http.Request, apiKey string) (status int, body any) {
 	email.Object, email.ID, email.LastEvent = "email", uuid.NewString(), "delivered"
 	email.CreatedAt = time.Now().UTC().Format("2006-01-02 15:04:05.999999-07")
 	email.Headers, email.APIKey, email.IdempotencyKey, email.body = sent.Headers, apiKey, r.Header.Get("Idempotency-Key"), raw
+	email.Attachments = sent.Attachments
 	return s.accept(email)
 }
 

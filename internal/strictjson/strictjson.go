@@ -23,26 +23,29 @@ const MaxDepth = 32
 
 // Check refuses a document that is not one JSON object, repeats a key, nests
 // too deeply, or holds text that could not be stored unchanged.
-func Check(document []byte) error {
+func Check(document []byte) error { return CheckAt("", document, MaxDepth) }
+
+// CheckAt is Check for a document at a field of a request, with its own bound on nesting.
+func CheckAt(at string, document []byte, deepest int) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(document))
 	if kind := decoder.PeekKind(); kind != '{' && kind != jsontext.KindInvalid {
-		return problem.Invalid("body", "is not a JSON object", "Send one object, in braces.")
+		return problem.Invalid(Field(at, ""), "is not a JSON object", "Send one object, in braces.")
 	}
 	mayHoldNUL := bytes.Contains(document, []byte(`\u0000`))
 	for {
 		token, err := decoder.ReadToken()
 		switch {
 		case err != nil:
-			return explain("", err)
+			return explain(at, err)
 		case mayHoldNUL && token.Kind() == '"' && strings.ContainsRune(token.String(), 0):
-			return problem.Invalid(field("", decoder.StackPointer()), "contains the character U+0000", "Remove it.")
-		case decoder.StackDepth() > MaxDepth:
-			return problem.Invalid(field("", decoder.StackPointer()), "is nested too deeply", fmt.Sprintf("Use at most %d levels.", MaxDepth))
+			return problem.Invalid(Field(at, decoder.StackPointer()), "contains the character U+0000", "Remove it.")
+		case decoder.StackDepth() > deepest:
+			return problem.Invalid(Field(at, decoder.StackPointer()), "is nested too deeply", fmt.Sprintf("Use at most %d levels.", deepest))
 		case decoder.StackDepth() > 0:
 			continue
 		}
 		if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-			return problem.Invalid("body", "goes on after its object ends", "Send exactly one JSON object.")
+			return problem.Invalid(Field(at, ""), "goes on after its object ends", "Send exactly one JSON object.")
 		}
 		return nil
 	}
@@ -61,7 +64,7 @@ func Decode(at string, value []byte, into any) error {
 // explain never repeats a value, which may be a secret.
 func explain(at string, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		name := field(at, syntax.JSONPointer)
+		name := Field(at, syntax.JSONPointer)
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return problem.Invalid(name, "appears twice", "Give each key once.")
 		}
@@ -70,17 +73,17 @@ func explain(at string, err error) error {
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
-		return problem.Invalid(field(at, ""), "is not valid JSON", "Send one JSON object.")
+		return problem.Invalid(Field(at, ""), "is not valid JSON", "Send one JSON object.")
 	}
-	name := field(at, semantic.JSONPointer)
+	name := Field(at, semantic.JSONPointer)
 	if errors.Is(err, json.ErrUnknownName) {
 		return problem.Invalid(name, "is not a field that anlyond accepts here", acceptedMembers(semantic.GoType))
 	}
 	return problem.Invalid(name, "has the wrong type", "Give "+describe(semantic.GoType)+".")
 }
 
-// field spells a place as callers would write it: input.to[2].
-func field(at string, pointer jsontext.Pointer) string {
+// Field spells a place as callers would write it: input.to[2].
+func Field(at string, pointer jsontext.Pointer) string {
 	var name strings.Builder
 	name.WriteString(at)
 	for token := range pointer.Tokens() {

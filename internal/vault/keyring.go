@@ -3,7 +3,6 @@ package vault
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,31 +49,35 @@ func (v *Vault) Keyring(ctx context.Context, environment uuid.UUID) (k *Keyring,
 	return k, err
 }
 
-// Credential opens a secret for an operation, if it may go to that host in a
-// header and looks like that provider's key. Any error is a *problem.Error.
-func (k *Keyring) Credential(name string, operation *adapters.Profile) (*egress.Credential, error) {
-	credential, err := k.ForHeader(name, operation.Host)
-	if err == nil && !credential.Matches(operation.CredentialForm) {
-		return nil, unusable(name, "does not look like the provider's key", operation.CredentialHint)
+// Credentials opens the secrets of an operation. Any error is a *problem.Error.
+func (k *Keyring) Credentials(operation *adapters.Profile) (adapters.Credentials, error) {
+	all := make(adapters.Credentials, len(operation.Secrets))
+	for _, use := range operation.Secrets {
+		var err error
+		if all[use.Name], err = k.Credential(use, operation.Host); err != nil {
+			return nil, err
+		}
 	}
-	return credential, err
+	return all, nil
 }
 
-// ForHeader opens a secret, if it may go to host in a header. Any error is a *problem.Error.
-func (k *Keyring) ForHeader(name, host string) (*egress.Credential, error) {
-	secret := k.secrets[name]
-	switch {
+// Credential opens a secret, if it may be used so in a call to host. Any error is a *problem.Error.
+func (k *Keyring) Credential(use adapters.Secret, host string) (*egress.Credential, error) {
+	switch secret := k.secrets[use.Name]; {
 	case secret == nil:
-		return nil, problem.New(problem.NotFound, fmt.Sprintf("The secret %s does not exist.", name),
-			"An operator must store it with PUT /secrets/"+name+".").With("field", credentialField)
+		return nil, problem.New(problem.NotFound, fmt.Sprintf("The secret %s does not exist.", use.Name),
+			"An operator must store it with PUT /secrets/"+use.Name+".").With("field", use.Field)
 	case !k.open(secret):
-		return nil, unusable(name, "cannot be decrypted", "its value")
+		return nil, unusable(use, "cannot be decrypted", "its value")
 	case !secret.opened.Allows(host):
-		return nil, unusable(name, "may not go to "+host, "that host in allowedHosts")
-	case !slices.Contains(secret.AllowedPlacements, inHeader):
-		return nil, unusable(name, "may not go in a header", `"header" in allowedPlacements`)
+		return nil, unusable(use, "may not go to "+host, "that host in allowedHosts")
+	case !secret.opened.MayStand(use.Placement):
+		return nil, unusable(use, "may not go in a "+use.Placement, fmt.Sprintf("%q in allowedPlacements", use.Placement))
+	case use.Form != nil && !secret.opened.Matches(use.Form):
+		return nil, unusable(use, "does not look like the provider's key", use.FormHint)
+	default:
+		return secret.opened, nil
 	}
-	return secret.opened, nil
 }
 
 // Named opens the secrets whose name begins with prefix.
@@ -87,8 +90,13 @@ func (k *Keyring) Named(prefix string) (all []*egress.Credential) {
 	return all
 }
 
-// Mark stands for the value of a secret that was opened. It tells whether a later value is the same.
-func (k *Keyring) Mark(name string) string { return k.secrets[name].mark }
+// Mark stands for the values of an operation's secrets, once they are opened. It tells whether later ones are the same.
+func (k *Keyring) Mark(operation *adapters.Profile) (mark string) {
+	for _, name := range operation.SecretNames() {
+		mark += k.secrets[name].mark
+	}
+	return mark
+}
 
 func (k *Keyring) open(secret *sealed) bool {
 	if secret.opened == nil {
@@ -96,23 +104,22 @@ func (k *Keyring) open(secret *sealed) bool {
 		if err != nil {
 			return false
 		}
-		secret.opened, secret.mark = egress.NewCredential(value, secret.AllowedHosts), k.key.mark(k.environment, value)
+		secret.opened, secret.mark = egress.NewCredential(value, secret.AllowedHosts, secret.AllowedPlacements), k.key.mark(k.environment, value)
 	}
 	return true
 }
 
-const credentialField = "adapter.credentialSecret"
-
-func unusable(name, why, needed string) error {
-	return problem.New(problem.Validation, fmt.Sprintf("The secret %s %s.", name, why),
-		"An operator must store it again, with "+needed+".").With("field", credentialField)
+func unusable(use adapters.Secret, why, needed string) error {
+	return problem.New(problem.Validation, fmt.Sprintf("The secret %s %s.", use.Name, why),
+		"An operator must store it again, with "+needed+".").With("field", use.Field)
 }
 
-// NoteUse queues an update of when the secret was last used, if that is stale.
-func (k *Keyring) NoteUse(tx *db.Tx, name string, now time.Time) {
-	secret := k.secrets[name]
-	if secret.LastUsedAt == nil || now.Sub(*secret.LastUsedAt) >= lastUsedResolution {
-		secret.LastUsedAt = &now
-		tx.Queue(`UPDATE secrets SET last_used_at = $3 WHERE environment_id = $1 AND name = $2`, k.environment, name, now)
+// NoteUse queues an update of when an operation's secrets were last used, where that is stale.
+func (k *Keyring) NoteUse(tx *db.Tx, operation *adapters.Profile, now time.Time) {
+	for _, use := range operation.Secrets {
+		if secret := k.secrets[use.Name]; secret.LastUsedAt == nil || now.Sub(*secret.LastUsedAt) >= lastUsedResolution {
+			secret.LastUsedAt = &now
+			tx.Queue(`UPDATE secrets SET last_used_at = $3 WHERE environment_id = $1 AND name = $2`, k.environment, use.Name, now)
+		}
 	}
 }

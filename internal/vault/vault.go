@@ -15,6 +15,7 @@ import (
 
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
+	"anlyond/internal/egress"
 	"anlyond/internal/environments"
 	"anlyond/internal/ids"
 	"anlyond/internal/journal"
@@ -27,14 +28,13 @@ const (
 	maxDescriptionLength = 500
 	maxHosts             = 20
 	maxHostLength        = 253
-	inHeader             = "header"
 )
 
 var (
 	namePattern = regexp.MustCompile(`^[A-Z0-9_]{1,100}$`)
 	// A leading dot needs two labels after it, so that ".com" opens nothing.
 	hostPattern = regexp.MustCompile(`^(?:\.[a-z0-9-]+\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*$`)
-	placements  = []string{inHeader, "url", "body"}
+	placements  = []string{egress.InHeader, egress.InURL, egress.InBody}
 )
 
 // A Secret is everything about a secret but its value.
@@ -113,7 +113,7 @@ func insert(ctx context.Context, change *environments.Change, name string, ciphe
 		return nil, problem.Invalid("allowedHosts", "is required for a new secret", `Name the hosts that may receive it, such as ["api.resend.com"].`)
 	}
 	if put.AllowedPlacements == nil {
-		put.AllowedPlacements = []string{inHeader}
+		put.AllowedPlacements = []string{egress.InHeader}
 	}
 	return db.One[Secret](ctx, change, `
 		INSERT INTO secrets (environment_id, name, id, ciphertext, description, allowed_hosts, allowed_placements, created_at, updated_at)
@@ -200,7 +200,7 @@ func (p *Put) normalise() error {
 		}
 	}
 	if p.AllowedPlacements != nil && len(p.AllowedPlacements) == 0 {
-		p.AllowedPlacements = []string{inHeader}
+		p.AllowedPlacements = []string{egress.InHeader}
 	}
 	slices.Sort(p.AllowedPlacements)
 	p.AllowedPlacements = slices.Compact(p.AllowedPlacements)

@@ -2,10 +2,8 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/textproto"
 	"net/url"
 	"regexp"
 	"slices"
@@ -13,8 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/http/httpguts"
-
+	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
 	"anlyond/internal/egress"
 	"anlyond/internal/environments"
@@ -27,17 +24,14 @@ import (
 const (
 	redacted = "[redacted]"
 
-	maxURLLength    = 2048
-	maxPatterns     = 50
-	maxHeaders      = 20
-	maxHeaderLength = 4096
+	maxURLLength = 2048
+	maxPatterns  = 50
 )
 
 var (
 	secretReference = regexp.MustCompile(`^([^{]*)\{\{ *secret:([A-Z0-9_]{1,100}) *\}\}([^{]*)$`)
-	// Framing, and what a delivery sets itself.
-	reservedHeader = regexp.MustCompile(`^(Host|Connection|Keep-Alive|Transfer-Encoding|Te|Trailer|Upgrade|Expect|User-Agent|` +
-		`X-Idempotency-Key|X-Delivery-Attempt|(Content|Proxy|Anlyon|X-Anlyon|Webhook)-.*)$`)
+	// A delivery sets these itself.
+	reservedHeader   = regexp.MustCompile(`^(User-Agent|X-Idempotency-Key|X-Delivery-Attempt|(Content|Anlyon|X-Anlyon|Webhook)-.*)$`)
 	credentialHeader = regexp.MustCompile(`(?i)auth|cookie|token|secret|password|credential|api-?key`)
 )
 
@@ -90,11 +84,12 @@ func (e Endpoint) request(keyring *vault.Keyring) (egress.Request, error) {
 			request.Header.Set(name, value)
 			continue
 		}
-		credential, err := keyring.ForHeader(parts[2], e.host())
-		if known, ok := errors.AsType[*problem.Error](err); ok {
-			return request, known.With("field", "headers."+name)
+		credential, err := keyring.Credential(adapters.Secret{Name: parts[2], Placement: egress.InHeader, Field: "headers." + name}, e.host())
+		if err != nil {
+			return request, err
 		}
-		request.Secrets = append(request.Secrets, egress.SecretHeader{Name: name, Before: parts[1], Credential: credential, After: parts[3]})
+		request.Header.Set(name, parts[1]+credential.Stub()+parts[3])
+		request.Credentials = append(request.Credentials, credential)
 	}
 	return request, nil
 }
@@ -180,27 +175,16 @@ func (s *Service) checkURL(address string) error {
 }
 
 func checkHeaders(headers map[string]string) error {
-	if len(headers) > maxHeaders {
-		return problem.Invalid("headers", fmt.Sprintf("has %d headers", len(headers)), fmt.Sprintf("Use at most %d.", maxHeaders))
+	if err := egress.CheckHeaders(headers, reservedHeader); err != nil {
+		return err
 	}
-	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		value, canonical, field := headers[name], textproto.CanonicalMIMEHeaderKey(name), "headers."+name
-		switch {
-		case !httpguts.ValidHeaderFieldName(name) || len(name) > 100:
-			return problem.Invalid("headers", "has the name "+problem.Quote(name), "Use up to 100 letters, digits and hyphens.")
-		case seen[canonical]:
-			return problem.Invalid(field, "appears more than once", "Give it once.")
-		case reservedHeader.MatchString(canonical):
-			return problem.Invalid(field, "is set by the delivery itself", "Leave it out.")
+		switch value, field := headers[name], "headers."+name; {
 		case value == "" || value == redacted:
 			return problem.Invalid(field, "is empty, or is the mark that hides its value", "Give the real value, or leave the header out.")
-		case !httpguts.ValidHeaderFieldValue(value) || len(value) > maxHeaderLength:
-			return problem.Invalid(field, "is not a header's value", fmt.Sprintf("Use one line of at most %d bytes.", maxHeaderLength))
 		case !secretReference.MatchString(value) && (strings.Contains(value, "{{") || credentialHeader.MatchString(name)):
 			return problem.Invalid(field, "must take its credential from one stored secret", "Store it with PUT /secrets/NAME, and write {{secret:NAME}} here.")
 		}
-		seen[canonical] = true
 	}
 	return nil
 }

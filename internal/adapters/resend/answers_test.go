@@ -40,7 +40,7 @@ func FuzzASearchEnds(f *testing.F) {
 	defer provider.Close()
 	route, _ := egress.ParseRoute(host + "=" + provider.URL)
 	searcher := &operation{client: egress.New([]egress.Route{route}, nil, prometheus.NewRegistry())}
-	call := adapters.Call{Input: input(nil), Tag: tag, Credential: egress.NewCredential("re_12345678", []string{host})}
+	call := adapters.Call{Input: input(nil), Tag: tag, Credentials: adapters.Credentials{"": egress.NewCredential("re_12345678", []string{host}, nil)}}
 
 	f.Add(`{"has_more":true,"data":[{"id":"a","created_at":"2026-04-03 22:13:42.674981+00"},{"id":"b"}]}`, `{"id":"b","tags":[{"name":"anlyon_effect","value":"x"}]}`)
 	f.Add(`{"has_more":true,"data":[]}`, `null`)

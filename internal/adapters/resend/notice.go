@@ -12,8 +12,7 @@ import (
 	"anlyond/internal/problem"
 )
 
-// Hook reads Resend's webhooks.
-var Hook = adapters.Hook{SecretPrefix: "RESEND_WEBHOOK_SECRET", Signed: signed, Read: readNotice}
+var hook = adapters.Hook{Name: "resend", SecretPrefix: "RESEND_WEBHOOK_SECRET", Signed: signed, Read: readNotice}
 
 // signed checks a Standard Webhooks signature, which Resend sends under Svix's names.
 func signed(secret *egress.Credential, header map[string][]string, body []byte) bool {

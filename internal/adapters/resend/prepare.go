@@ -1,6 +1,7 @@
 package resend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -40,6 +41,8 @@ type email struct {
 	HTML       string `json:"html,omitempty"`
 	InReplyTo  string `json:"inReplyTo,omitempty"`
 	References list   `json:"references,omitempty"`
+
+	Attachments []attachment `json:"attachments,omitempty"`
 }
 
 // A list may arrive as one string, as models often write it and Resend allows.
@@ -73,10 +76,7 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 	if err != nil {
 		return adapters.Request{}, err
 	}
-	if err := e.normaliseContent(); err != nil {
-		return adapters.Request{}, err
-	}
-	if err := e.normaliseThread(); err != nil {
+	if err := cmp.Or(e.normaliseContent(), e.normaliseThread(), e.normaliseAttachments()); err != nil {
 		return adapters.Request{}, err
 	}
 	normalised, err := json.Marshal(e)

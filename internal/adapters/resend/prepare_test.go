@@ -16,7 +16,7 @@ import (
 
 func prepare(t *testing.T, input jsontext.Value) (adapters.Request, error) {
 	t.Helper()
-	operation, err := New(nil)(jsontext.Value(`{"domain": "Mail.Example.com"}`))
+	operation, err := New(nil).Configure(jsontext.Value(`{"domain": "Mail.Example.com"}`), "KEY")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,18 +21,17 @@ type record struct {
 	ID        string `json:"id"`
 	CreatedAt string `json:"created_at"`
 	LastEvent string `json:"last_event"`
-	// Resend documents no headers here, so their shape must not spoil the rest.
-	Headers jsontext.Value `json:"headers"`
+	// Resend documents neither here, so their shape must not spoil the rest.
+	Headers     jsontext.Value `json:"headers"`
+	Attachments jsontext.Value `json:"attachments"`
 }
 
 func (r *record) sound() bool { return r.ID != "" }
 
-var unreadableRequest = adapters.Finding{Verdict: adapters.Unreadable, Explanation: "the stored request could not be read"}
-
 func (o *operation) ReadBack(ctx context.Context, call adapters.Call, id string) adapters.Finding {
 	sent, err := compose(call)
 	if err != nil {
-		return unreadableRequest
+		return adapters.Incomparable
 	}
 	var found record
 	finding, _ := o.read(ctx, call, "/"+id, &found)
@@ -44,17 +43,15 @@ func (o *operation) ReadBack(ctx context.Context, call adapters.Call, id string)
 
 // read gets a path under /emails. The finding has a verdict only if that failed.
 func (o *operation) read(ctx context.Context, call adapters.Call, path string, into interface{ sound() bool }) (finding adapters.Finding, status int) {
-	response, err := o.client.Do(ctx, egress.Request{Method: http.MethodGet, URL: emailsURL + path, Secrets: egress.Bearer(call.Credential)})
+	response, err := o.client.Do(ctx, o.request(call, http.MethodGet, path))
 	if err != nil {
 		return adapters.NotReadBack(err.Error()), 0
 	}
 	if status = response.Status; status != http.StatusOK {
 		// Even a 404 is worth asking again: Resend does not promise that a record is readable at once.
 		reply := readReply(response)
-		finding = adapters.NotReadBack("Resend answered " + reply.describe(status))
-		if status == http.StatusTooManyRequests {
-			finding.Verdict = adapters.PutOff
-		} else if status == http.StatusUnauthorized && reply.Name == "restricted_api_key" {
+		finding = adapters.NotReadBackFrom(response, "Resend answered "+reply.describe(status))
+		if status == http.StatusUnauthorized && reply.Name == "restricted_api_key" {
 			finding = adapters.Finding{Verdict: adapters.Unreadable, Explanation: "its Resend key is sending-only and cannot read the email back"}
 		}
 	} else if json.Unmarshal([]byte(response.Body), into) != nil || !into.sound() {

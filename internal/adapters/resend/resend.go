@@ -31,11 +31,10 @@ const (
 //go:embed input.schema.json
 var inputSchema []byte
 
-// Blueprint describes the config.
-var Blueprint = adapters.Blueprint{Type: Type, Title: "email action", Config: []adapters.Field{
+var configFields = []adapters.Field{
 	{Name: "domain", Label: "Domain", Kind: adapters.Line, Hint: "The one that Resend has verified, such as mail.example.com."},
 	{Name: "fromAddresses", Label: "Senders", Kind: adapters.List, Hint: "Leave it empty to allow every address on the domain."},
-}}
+}
 
 var fields = []adapters.Field{
 	{Name: "from", Label: "From", Kind: adapters.Line, Fold: foldAddress},
@@ -44,22 +43,26 @@ var fields = []adapters.Field{
 	{Name: "bcc", Label: "Bcc", Kind: adapters.List, Fold: foldAddress, Caution: "hidden from the other recipients"},
 	{Name: "replyTo", Label: "Reply to", Kind: adapters.List, Fold: foldAddress, Caution: "replies go here, not to the sender"},
 	{Name: "subject", Label: "Subject", Kind: adapters.Line},
+	attachmentsField,
 	{Name: "text", Label: "Text", Kind: adapters.Text},
 	{Name: "html", Label: "HTML", Kind: adapters.HTML},
 	{Name: "inReplyTo", Label: "In reply to", Kind: adapters.Line},
 	{Name: "references", Label: "References", Kind: adapters.List},
 }
 
-var profile = adapters.Profile{
-	Method:         http.MethodPost,
-	Host:           host,
-	InputSchema:    inputSchema,
-	Fields:         fields,
-	Dimensions:     []string{dimension},
-	CredentialForm: regexp.MustCompile(`^re_[A-Za-z0-9_-]{8,}$`),
-	CredentialHint: `a Resend API key: "re_" and at least 8 more characters, with no spaces, quotes or line break`,
-	KeyRetention:   24 * time.Hour,
-	Unsupported:    []string{"attachments", "templates", "scheduled sends", "batch sends"},
+var keyForm = regexp.MustCompile(`^re_[A-Za-z0-9_-]{8,}$`)
+
+func profile(secret string) adapters.Profile {
+	return adapters.Profile{
+		Method: http.MethodPost, URL: "https://" + host + "/", Host: host,
+		InputSchema:  inputSchema,
+		Fields:       fields,
+		Dimensions:   []string{dimension},
+		Secrets:      adapters.ProviderKey(secret, keyForm, `a Resend API key: "re_" and at least 8 more characters, with no spaces, quotes or line break`),
+		KeyRetention: 24 * time.Hour,
+		Lookup:       "An email is read back by its id, or searched for by its tag.",
+		Unsupported:  []string{"attachments by URL", "templates", "scheduled sends", "batch sends"},
+	}
 }
 
 type config struct {
@@ -69,24 +72,35 @@ type config struct {
 
 type operation struct {
 	config
-	client *egress.Client
+	client  *egress.Client
+	secret  string
+	profile adapters.Profile
 }
 
 // New returns the adapter.
 func New(client *egress.Client) adapters.Adapter {
-	return func(raw jsontext.Value) (adapters.Operation, error) {
-		o := &operation{client: client}
-		if err := strictjson.Decode("adapter.config", raw, &o.config); err != nil {
-			return nil, err
-		}
-		if err := o.normalise(); err != nil {
-			return nil, err
-		}
-		return o, nil
+	return adapters.Adapter{Type: Type, Title: "email action", Config: configFields, Hook: &hook,
+		Configure: func(raw jsontext.Value, secret string) (adapters.Operation, error) {
+			o := &operation{client: client, secret: secret, profile: profile(secret)}
+			if err := strictjson.Decode("adapter.config", raw, &o.config); err != nil {
+				return nil, err
+			}
+			return o, o.normalise()
+		},
 	}
 }
 
-func (*operation) Profile() *adapters.Profile { return &profile }
+func (o *operation) Profile() *adapters.Profile { return &o.profile }
+
+// Describe has nothing to add: an email's members are all of it.
+func (*operation) Describe(jsontext.Value) []adapters.Fact { return nil }
+
+func (o *operation) request(call adapters.Call, method, path string) egress.Request {
+	return egress.Request{
+		Method: method, URL: emailsURL + path, Paced: true, Credentials: call.Credentials.All(),
+		Header: http.Header{"Authorization": {"Bearer " + call.Credentials[o.secret].Stub()}},
+	}
+}
 
 func (c *config) normalise() error {
 	c.Domain = strings.ToLower(strings.TrimSpace(c.Domain))

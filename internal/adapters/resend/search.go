@@ -33,7 +33,7 @@ type place struct {
 func (o *operation) Search(ctx context.Context, call adapters.Call, written adapters.Span, cursor string) adapters.Finding {
 	sent, err := compose(call)
 	if err != nil {
-		return unreadableRequest
+		return adapters.Incomparable
 	}
 	var at place
 	_ = json.Unmarshal([]byte(cursor), &at) // without a cursor, it begins at the newest

@@ -2,7 +2,6 @@ package resend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -33,6 +32,8 @@ type message struct {
 	HTML    string            `json:"html,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Tags    []tag             `json:"tags"`
+
+	Attachments []enclosure `json:"attachments,omitempty"`
 }
 
 type tag struct {
@@ -50,10 +51,14 @@ func compose(call adapters.Call) (message, error) {
 	if len(e.References) > 0 {
 		headers["References"] = strings.Join(e.References, " ")
 	}
+	var enclosed []enclosure
+	for _, file := range e.Attachments {
+		enclosed = append(enclosed, enclosure{file.Name, file.Type, file.Content})
+	}
 	return message{
 		From: e.From, To: e.To, Cc: e.Cc, Bcc: e.Bcc, ReplyTo: e.ReplyTo,
 		Subject: e.Subject, Text: e.Text, HTML: e.HTML,
-		Headers: headers, Tags: []tag{{tagName, call.Tag}},
+		Headers: headers, Tags: []tag{{tagName, call.Tag}}, Attachments: enclosed,
 	}, err
 }
 
@@ -62,17 +67,13 @@ func (o *operation) Send(ctx context.Context, call adapters.Call) adapters.Answe
 	// The same bytes each time, or Resend would not know a repeat for one.
 	body, encodeErr := json.Marshal(sent, json.Deterministic(true))
 	if err != nil || encodeErr != nil {
-		return adapters.Answer{Outcome: adapters.Rejected, Explanation: "the stored request could not be read"}
+		return adapters.Unsendable
 	}
-	response, err := o.client.Do(ctx, egress.Request{
-		Method: http.MethodPost, URL: emailsURL, Body: body, Secrets: egress.Bearer(call.Credential),
-		Header: http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {call.Key}},
-	})
-	if failure, ok := errors.AsType[*egress.Error](err); ok && !failure.Written {
-		return adapters.Answer{Outcome: adapters.NotNow, Explanation: fmt.Sprintf("Resend could not be reached (%v)", err)}
-	}
+	request := o.request(call, http.MethodPost, "")
+	request.Body, request.Header["Content-Type"], request.Header["Idempotency-Key"] = body, []string{"application/json"}, []string{call.Key}
+	response, err := o.client.Do(ctx, request)
 	if err != nil {
-		return adapters.Answer{Outcome: adapters.InDoubt, Explanation: fmt.Sprintf("Resend gave no answer (%v)", err)}
+		return adapters.Unanswered("Resend", err)
 	}
 	return classify(response)
 }
@@ -88,9 +89,7 @@ func classify(response *egress.Response) adapters.Answer {
 		answer.Explanation = fmt.Sprintf("Resend answered %d without an email id", status)
 	case status == http.StatusTooManyRequests && !strings.Contains(reply.Name, "quota"):
 		answer.Outcome, answer.Explanation = adapters.NotNow, "Resend's rate limit was reached"
-	// A 409 means that another call with this key may have sent it, and a 408
-	// comes from a gateway that cannot speak for Resend.
-	case status/100 == 4 && status != http.StatusConflict && status != http.StatusRequestTimeout:
+	case adapters.Refuses(status):
 		answer.Outcome, answer.Explanation = adapters.Rejected, "Resend rejected the email with "+reply.describe(status)
 	default:
 		answer.Explanation = "Resend answered " + reply.describe(status)

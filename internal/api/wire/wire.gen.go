@@ -86,6 +86,27 @@ func (e AttemptStatus) Valid() bool {
 	}
 }
 
+// Defines values for BlockType.
+const (
+	BlockTypeFields      BlockType = "fields"
+	BlockTypeImpact      BlockType = "impact"
+	BlockTypeLimitations BlockType = "limitations"
+)
+
+// Valid indicates whether the value is a known member of the BlockType enum.
+func (e BlockType) Valid() bool {
+	switch e {
+	case BlockTypeFields:
+		return true
+	case BlockTypeImpact:
+		return true
+	case BlockTypeLimitations:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DecisionCode.
 const (
 	DecisionCodeAPPROVALEXPIRED DecisionCode = "APPROVAL_EXPIRED"
@@ -485,6 +506,24 @@ func (e PolicyEffect) Valid() bool {
 	}
 }
 
+// Defines values for QuantityBound.
+const (
+	QuantityBoundExact      QuantityBound = "exact"
+	QuantityBoundUpperBound QuantityBound = "upper_bound"
+)
+
+// Valid indicates whether the value is a known member of the QuantityBound enum.
+func (e QuantityBound) Valid() bool {
+	switch e {
+	case QuantityBoundExact:
+		return true
+	case QuantityBoundUpperBound:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ReservationState.
 const (
 	ReservationStateReleased ReservationState = "released"
@@ -637,10 +676,12 @@ type ActionAnswer struct {
 
 // ActionEdit defines model for ActionEdit.
 type ActionEdit struct {
-	Adapter *Adapter `json:"adapter,omitempty"`
+	// Adapter Null for a declared action.
+	Adapter *Adapter `json:"adapter"`
 
 	// ApprovalExpiresInSeconds 86400 for a new action.
-	ApprovalExpiresInSeconds *int `json:"approvalExpiresInSeconds,omitempty"`
+	ApprovalExpiresInSeconds *int     `json:"approvalExpiresInSeconds,omitempty"`
+	BodyTemplate             AnyValue `json:"bodyTemplate"`
 
 	// Description An empty one removes it.
 	Description *string `json:"description,omitempty"`
@@ -648,12 +689,31 @@ type ActionEdit struct {
 	// Enabled True for a new action.
 	Enabled *bool `json:"enabled,omitempty"`
 
+	// Governed Every action is governed. False removes `impact` and `verify`.
+	Governed *bool `json:"governed,omitempty"`
+
+	// Headers A JSON object whose numbers keep their digits.
+	Headers Document `json:"headers,omitempty"`
+
 	// HoldSeconds How long a send waits, and can be cancelled, once nothing else holds it up.
-	HoldSeconds *int    `json:"holdSeconds,omitempty"`
-	Name        *string `json:"name,omitempty"`
+	HoldSeconds *int             `json:"holdSeconds,omitempty"`
+	Impact      OptionalDocument `json:"impact"`
+
+	// InputSchema A JSON object whose numbers keep their digits.
+	InputSchema Document `json:"inputSchema,omitempty"`
+
+	// Method GET, POST, PUT, PATCH or DELETE. This and the fields below declare a request, and do not go with `adapter`.
+	//
+	// Example: POST
+	Method *string `json:"method,omitempty"`
+	Name   *string `json:"name,omitempty"`
 
 	// RequiresApproval False for a new action.
 	RequiresApproval *bool `json:"requiresApproval,omitempty"`
+
+	// URLTemplate Example: https://api.example.com/tickets/{{input.id}}/notes
+	URLTemplate *string          `json:"urlTemplate,omitempty"`
+	Verify      OptionalDocument `json:"verify"`
 }
 
 // ActionList defines model for ActionList.
@@ -688,7 +748,7 @@ type Actor struct {
 	Type string `json:"type"`
 }
 
-// Adapter defines model for Adapter.
+// Adapter Null for a declared action.
 type Adapter struct {
 	// Config A JSON object whose numbers keep their digits.
 	Config           Document `json:"config"`
@@ -697,6 +757,30 @@ type Adapter struct {
 	// Type Example: resend.email_send
 	Type string `json:"type"`
 }
+
+// Allowance How one limit stood. If one cannot count the request, the only entry has `blocked`, `reason` and `message` instead.
+type Allowance struct {
+	Available       *int64  `json:"available,omitempty"`
+	Blocked         *bool   `json:"blocked,omitempty"`
+	Consumed        *int64  `json:"consumed,omitempty"`
+	Currency        *string `json:"currency"`
+	Dimension       *string `json:"dimension,omitempty"`
+	Limit           *int64  `json:"limit,omitempty"`
+	LimitID         *string `json:"limitId,omitempty"`
+	Message         *string `json:"message,omitempty"`
+	Name            *string `json:"name,omitempty"`
+	Period          *string `json:"period,omitempty"`
+	Reason          *string `json:"reason,omitempty"`
+	Requested       *int64  `json:"requested,omitempty"`
+	Reserved        *int64  `json:"reserved,omitempty"`
+	Subject         *string `json:"subject"`
+	Sufficient      bool    `json:"sufficient"`
+	Unit            *string `json:"unit,omitempty"`
+	UnknownExposure *int64  `json:"unknownExposure,omitempty"`
+}
+
+// AnyValue defines model for AnyValue.
+type AnyValue = jsontext.Value
 
 // Approval defines model for Approval.
 type Approval struct {
@@ -786,6 +870,18 @@ type Ballot struct {
 	// RequestDigest The digest that the decider was shown; 409 if it is not this request's. Approving needs it once someone else has edited.
 	RequestDigest *string `json:"requestDigest,omitempty"`
 }
+
+// Block defines model for Block.
+type Block struct {
+	Fields     *[]Fact       `json:"fields,omitempty"`
+	Items      *[]Limitation `json:"items,omitempty"`
+	Quantities *[]Quantity   `json:"quantities,omitempty"`
+	Title      string        `json:"title"`
+	Type       BlockType     `json:"type"`
+}
+
+// BlockType defines model for Block.Type.
+type BlockType string
 
 // Capabilities defines model for Capabilities.
 type Capabilities struct {
@@ -887,11 +983,12 @@ type DecisionAnswer struct {
 	Success bool    `json:"success"`
 }
 
-// Definition How an action sends and is reviewed. The adapter fixes `method`, `urlTemplate` and `inputSchema`.
+// Definition How an action sends and is reviewed. An adapter fixes `method`, `urlTemplate` and `inputSchema`.
 type Definition struct {
-	Adapter                  Adapter           `json:"adapter"`
+	// Adapter Null for a declared action.
+	Adapter                  *Adapter          `json:"adapter"`
 	ApprovalExpiresInSeconds int               `json:"approvalExpiresInSeconds"`
-	BodyTemplate             OptionalDocument  `json:"bodyTemplate"`
+	BodyTemplate             AnyValue          `json:"bodyTemplate"`
 	Governed                 bool              `json:"governed"`
 	Headers                  map[string]string `json:"headers"`
 	HoldSeconds              int               `json:"holdSeconds"`
@@ -928,6 +1025,12 @@ type Denial struct {
 	Note       *string   `json:"note"`
 }
 
+// Dependency defines model for Dependency.
+type Dependency struct {
+	EffectID string `json:"effectId"`
+	Outcome  Ruling `json:"outcome"`
+}
+
 // Document A JSON object whose numbers keep their digits.
 type Document = jsontext.Value
 
@@ -957,7 +1060,7 @@ type Effect struct {
 	// Delivery What became of an accepted email, or null until the provider says. It only moves on, in this order:
 	// `queued`, `sent`, `delivery_delayed`, `delivered`, `canceled`, `suppressed`, `failed`, `bounced`, `complained`.
 	Delivery          *Delivery          `json:"delivery"`
-	DependsOn         []Document         `json:"dependsOn"`
+	DependsOn         []Dependency       `json:"dependsOn"`
 	EndUserID         *string            `json:"endUserId"`
 	EnvironmentID     openapi_types.UUID `json:"environmentId"`
 	FirstDispatchedAt *time.Time         `json:"firstDispatchedAt"`
@@ -1014,11 +1117,14 @@ type EffectDetail struct {
 	Capabilities Capabilities     `json:"capabilities"`
 	Context      OptionalDocument `json:"context"`
 	Evidence     []Evidence       `json:"evidence"`
-	Preview      OptionalDocument `json:"preview"`
+	Preview      *Preview         `json:"preview"`
 
 	// Request A JSON object whose numbers keep their digits.
 	Request      Document      `json:"request"`
 	Reservations []Reservation `json:"reservations"`
+
+	// Review What the action adds to the input, with secrets masked.
+	Review []Fact `json:"review"`
 }
 
 // EffectPage defines model for EffectPage.
@@ -1144,6 +1250,12 @@ type Evidence struct {
 // EvidenceSource defines model for Evidence.Source.
 type EvidenceSource string
 
+// Fact defines model for Fact.
+type Fact struct {
+	Label string `json:"label"`
+	Value string `json:"value"`
+}
+
 // Failure defines model for Failure.
 type Failure struct {
 	Error     Problem `json:"error"`
@@ -1198,6 +1310,74 @@ type Identity struct {
 type IdentityAnswer struct {
 	Data    Identity `json:"data"`
 	Success bool     `json:"success"`
+}
+
+// ImportAnswer defines model for ImportAnswer.
+type ImportAnswer struct {
+	Data    Imported `json:"data"`
+	Success bool     `json:"success"`
+}
+
+// ImportAuth defines model for ImportAuth.
+type ImportAuth struct {
+	HeaderName string `json:"headerName"`
+	SecretName string `json:"secretName"`
+
+	// ValueTemplate Example: Bearer {{secret}}
+	ValueTemplate *string `json:"valueTemplate,omitempty"`
+}
+
+// ImportChoice defines model for ImportChoice.
+type ImportChoice struct {
+	Impact           OptionalDocument `json:"impact"`
+	RequiresApproval *bool            `json:"requiresApproval,omitempty"`
+}
+
+// ImportRequest defines model for ImportRequest.
+type ImportRequest struct {
+	Auth *ImportAuth `json:"auth,omitempty"`
+
+	// BaseURL In place of the document's first server.
+	BaseURL *string `json:"baseUrl,omitempty"`
+	DryRun  *bool   `json:"dryRun,omitempty"`
+
+	// Governed If false, a write does not count as one of `resource_mutations`.
+	Governed *bool `json:"governed,omitempty"`
+
+	// Only Each an operationId, or as in `POST /v1/refunds`.
+	Only *[]string `json:"only,omitempty"`
+
+	// Operations By the same keys as `only`.
+	Operations *map[string]ImportChoice `json:"operations,omitempty"`
+
+	// RequiresApproval For every operation. By default a write requires approval, and a GET does not.
+	RequiresApproval *bool `json:"requiresApproval,omitempty"`
+
+	// Spec An OpenAPI 3 document, as an object or as a string of JSON or YAML.
+	Spec jsontext.Value `json:"spec"`
+}
+
+// Imported defines model for Imported.
+type Imported struct {
+	Created               []ImportedOperation `json:"created"`
+	DryRun                bool                `json:"dryRun"`
+	Skipped               []SkippedOperation  `json:"skipped"`
+	SuggestedAllowedHosts []string            `json:"suggestedAllowedHosts"`
+}
+
+// ImportedOperation A dry run leaves out `action`.
+type ImportedOperation struct {
+	Action           *Action          `json:"action,omitempty"`
+	Customized       bool             `json:"customized"`
+	Governed         bool             `json:"governed"`
+	Impact           OptionalDocument `json:"impact"`
+	Method           string           `json:"method"`
+	Name             string           `json:"name"`
+	Path             string           `json:"path"`
+	ProposedVerify   OptionalDocument `json:"proposedVerify"`
+	RequiresApproval bool             `json:"requiresApproval"`
+	URLTemplate      string           `json:"urlTemplate"`
+	Warnings         []string         `json:"warnings"`
 }
 
 // Invocation defines model for Invocation.
@@ -1263,7 +1443,15 @@ type InvocationStatus string
 
 // InvokeRequest defines model for InvokeRequest.
 type InvokeRequest struct {
-	Context OptionalDocument `json:"context"`
+	// Compensates An effect that succeeded. It is only a link.
+	Compensates *string          `json:"compensates,omitempty"`
+	Context     OptionalDocument `json:"context"`
+
+	// DependsOn Outcomes that other effects must have, now and again as this is sent.
+	DependsOn *[]struct {
+		Effect  string `json:"effect"`
+		Outcome Ruling `json:"outcome"`
+	} `json:"dependsOn,omitempty"`
 
 	// Input A JSON object whose numbers keep their digits.
 	Input Document `json:"input,omitempty"`
@@ -1273,6 +1461,9 @@ type InvokeRequest struct {
 
 	// ParentSpanID Accepted and not kept.
 	ParentSpanID *string `json:"parentSpanId,omitempty"`
+
+	// PreviewID An unused preview of this very request.
+	PreviewID *string `json:"previewId,omitempty"`
 
 	// RetryOf A failed or refused invocation that was never in doubt. With its operation key, this starts a new attempt.
 	RetryOf *string `json:"retryOf,omitempty"`
@@ -1367,6 +1558,12 @@ type LimitScope struct {
 type LimitUpdate struct {
 	Amount *int64  `json:"amount,omitempty"`
 	Name   *string `json:"name,omitempty"`
+}
+
+// Limitation defines model for Limitation.
+type Limitation struct {
+	Kind string `json:"kind"`
+	Text string `json:"text"`
 }
 
 // MatchKind defines model for MatchKind.
@@ -1549,6 +1746,76 @@ type PolicyVersionPage struct {
 	Success    bool              `json:"success"`
 }
 
+// Preview defines model for Preview.
+type Preview struct {
+	Action     PreviewAction `json:"action"`
+	Adapter    EffectAdapter `json:"adapter"`
+	Allowances []Allowance   `json:"allowances"`
+
+	// BindingDigest Also that of the effect which uses it.
+	BindingDigest string       `json:"bindingDigest"`
+	Blocks        []Block      `json:"blocks"`
+	Capabilities  Capabilities `json:"capabilities"`
+	CreatedAt     time.Time    `json:"createdAt"`
+
+	// EffectID The effect that has used it.
+	EffectID           *string            `json:"effectId"`
+	EndUserID          *string            `json:"endUserId"`
+	Environment        PreviewEnvironment `json:"environment"`
+	EvidenceObservedAt time.Time          `json:"evidenceObservedAt"`
+	Expired            bool               `json:"expired"`
+	ExpiresAt          time.Time          `json:"expiresAt"`
+	ID                 string             `json:"id"`
+	Impact             []Quantity         `json:"impact"`
+
+	// Preconditions Always empty.
+	Preconditions []Document `json:"preconditions"`
+
+	// Request A JSON object whose numbers keep their digits.
+	Request       Document `json:"request"`
+	RequestDigest string   `json:"requestDigest"`
+	Supersedes    *string  `json:"supersedes"`
+	Target        Target   `json:"target"`
+}
+
+// PreviewAction defines model for PreviewAction.
+type PreviewAction struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	VersionID string `json:"versionId"`
+}
+
+// PreviewAnswer defines model for PreviewAnswer.
+type PreviewAnswer struct {
+	Data    *Preview `json:"data"`
+	Success bool     `json:"success"`
+}
+
+// PreviewEnvironment defines model for PreviewEnvironment.
+type PreviewEnvironment struct {
+	ID   openapi_types.UUID `json:"id"`
+	Kind string             `json:"kind"`
+	Name string             `json:"name"`
+}
+
+// PreviewRefresh defines model for PreviewRefresh.
+type PreviewRefresh struct {
+	// TTLSeconds 3600 by default.
+	TTLSeconds *int `json:"ttlSeconds,omitempty"`
+}
+
+// PreviewRequest defines model for PreviewRequest.
+type PreviewRequest struct {
+	// Input A JSON object whose numbers keep their digits.
+	Input Document `json:"input,omitempty"`
+
+	// RunID Accepted and not kept.
+	RunID *string `json:"runId,omitempty"`
+
+	// TTLSeconds 3600 by default.
+	TTLSeconds *int `json:"ttlSeconds,omitempty"`
+}
+
 // Problem defines model for Problem.
 type Problem struct {
 	// Code Example: VALIDATION_ERROR
@@ -1564,13 +1831,14 @@ type Problem struct {
 
 // Quantity defines model for Quantity.
 type Quantity struct {
-	Amount int64 `json:"amount"`
-
-	// Bound Example: exact
-	Bound     string  `json:"bound"`
-	Currency  *string `json:"currency,omitempty"`
-	Dimension string  `json:"dimension"`
+	Amount    int64         `json:"amount"`
+	Bound     QuantityBound `json:"bound"`
+	Currency  *string       `json:"currency,omitempty"`
+	Dimension string        `json:"dimension"`
 }
+
+// QuantityBound defines model for Quantity.Bound.
+type QuantityBound string
 
 // Question defines model for Question.
 type Question struct {
@@ -1602,7 +1870,7 @@ type Reservation struct {
 	Currency  *string   `json:"currency"`
 	Dimension string    `json:"dimension"`
 
-	// Exposure `dispatching` or `unknown`, while it is reserved.
+	// Exposure `dispatching`, `pending` or `unknown`, while it is reserved.
 	Exposure   *string    `json:"exposure"`
 	FinishedAt *time.Time `json:"finishedAt"`
 	LimitID    string     `json:"limitId"`
@@ -1687,6 +1955,13 @@ type SigningSecret struct {
 type SigningSecretAnswer struct {
 	Data    SigningSecret `json:"data"`
 	Success bool          `json:"success"`
+}
+
+// SkippedOperation defines model for SkippedOperation.
+type SkippedOperation struct {
+	Method string `json:"method"`
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 // Stage defines model for Stage.
@@ -1908,6 +2183,13 @@ type ResolveEffectParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ImportActionsParams defines parameters for ImportActions.
+type ImportActionsParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListInvocationsParams defines parameters for ListInvocations.
 type ListInvocationsParams struct {
 	// Action An action's name or id.
@@ -1937,6 +2219,13 @@ type ResolveInvocationParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// RefreshPreviewParams defines parameters for RefreshPreview.
+type RefreshPreviewParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // DeleteActionParams defines parameters for DeleteAction.
 type DeleteActionParams struct {
 	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
@@ -1960,6 +2249,13 @@ type ListActionInvocationsParams struct {
 
 // InvokeParams defines parameters for Invoke.
 type InvokeParams struct {
+	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
+	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreatePreviewParams defines parameters for CreatePreview.
+type CreatePreviewParams struct {
 	// IdempotencyKey Makes the request safe to repeat. With another path, body or API key it is 409 `idempotency_key_reuse`.
 	// Kept for good on invoke, where it is also the default operation key, and for 24 hours elsewhere.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -2082,17 +2378,26 @@ type ReplayEffectJSONRequestBody = NoFields
 // ResolveEffectJSONRequestBody defines body for ResolveEffect for application/json ContentType.
 type ResolveEffectJSONRequestBody = EffectResolve
 
+// ImportActionsJSONRequestBody defines body for ImportActions for application/json ContentType.
+type ImportActionsJSONRequestBody = ImportRequest
+
 // CancelInvocationJSONRequestBody defines body for CancelInvocation for application/json ContentType.
 type CancelInvocationJSONRequestBody = NoFields
 
 // ResolveInvocationJSONRequestBody defines body for ResolveInvocation for application/json ContentType.
 type ResolveInvocationJSONRequestBody = InvocationResolve
 
+// RefreshPreviewJSONRequestBody defines body for RefreshPreview for application/json ContentType.
+type RefreshPreviewJSONRequestBody = PreviewRefresh
+
 // UpdateActionJSONRequestBody defines body for UpdateAction for application/json ContentType.
 type UpdateActionJSONRequestBody = ActionEdit
 
 // InvokeJSONRequestBody defines body for Invoke for application/json ContentType.
 type InvokeJSONRequestBody = InvokeRequest
+
+// CreatePreviewJSONRequestBody defines body for CreatePreview for application/json ContentType.
+type CreatePreviewJSONRequestBody = PreviewRequest
 
 // CreatePolicyJSONRequestBody defines body for CreatePolicy for application/json ContentType.
 type CreatePolicyJSONRequestBody = PolicyEdit
@@ -2156,6 +2461,9 @@ type ServerInterface interface {
 	// ResolveEffect Settle an unknown effect by hand
 	// (POST /actions/effects/{id}/resolve)
 	ResolveEffect(w http.ResponseWriter, r *http.Request, id ID, params ResolveEffectParams)
+	// ImportActions Declare an action for each operation of an OpenAPI document
+	// (POST /actions/import)
+	ImportActions(w http.ResponseWriter, r *http.Request, params ImportActionsParams)
 	// ListInvocations List invocations
 	// (GET /actions/invocations)
 	ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams)
@@ -2168,6 +2476,12 @@ type ServerInterface interface {
 	// ResolveInvocation Settle an unknown invocation by hand
 	// (POST /actions/invocations/{id}/resolve)
 	ResolveInvocation(w http.ResponseWriter, r *http.Request, id ID, params ResolveInvocationParams)
+	// GetPreview Get a preview
+	// (GET /actions/previews/{id})
+	GetPreview(w http.ResponseWriter, r *http.Request, id ID)
+	// RefreshPreview Preview the same request again
+	// (POST /actions/previews/{id}/refresh)
+	RefreshPreview(w http.ResponseWriter, r *http.Request, id ID, params RefreshPreviewParams)
 	// DeleteAction Delete an action
 	// (DELETE /actions/{ref})
 	DeleteAction(w http.ResponseWriter, r *http.Request, ref Ref, params DeleteActionParams)
@@ -2183,6 +2497,9 @@ type ServerInterface interface {
 	// Invoke Ask for an action to be done
 	// (POST /actions/{ref}/invoke)
 	Invoke(w http.ResponseWriter, r *http.Request, ref Ref, params InvokeParams)
+	// CreatePreview Show what a request would do
+	// (POST /actions/{ref}/previews)
+	CreatePreview(w http.ResponseWriter, r *http.Request, ref Ref, params CreatePreviewParams)
 	// ListActionVersions List an action's versions
 	// (GET /actions/{ref}/versions)
 	ListActionVersions(w http.ResponseWriter, r *http.Request, ref Ref)
@@ -2368,6 +2685,12 @@ func (_ Unimplemented) ResolveEffect(w http.ResponseWriter, r *http.Request, id 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ImportActions Declare an action for each operation of an OpenAPI document
+// (POST /actions/import)
+func (_ Unimplemented) ImportActions(w http.ResponseWriter, r *http.Request, params ImportActionsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListInvocations List invocations
 // (GET /actions/invocations)
 func (_ Unimplemented) ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams) {
@@ -2389,6 +2712,18 @@ func (_ Unimplemented) CancelInvocation(w http.ResponseWriter, r *http.Request, 
 // ResolveInvocation Settle an unknown invocation by hand
 // (POST /actions/invocations/{id}/resolve)
 func (_ Unimplemented) ResolveInvocation(w http.ResponseWriter, r *http.Request, id ID, params ResolveInvocationParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetPreview Get a preview
+// (GET /actions/previews/{id})
+func (_ Unimplemented) GetPreview(w http.ResponseWriter, r *http.Request, id ID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RefreshPreview Preview the same request again
+// (POST /actions/previews/{id}/refresh)
+func (_ Unimplemented) RefreshPreview(w http.ResponseWriter, r *http.Request, id ID, params RefreshPreviewParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2419,6 +2754,12 @@ func (_ Unimplemented) ListActionInvocations(w http.ResponseWriter, r *http.Requ
 // Invoke Ask for an action to be done
 // (POST /actions/{ref}/invoke)
 func (_ Unimplemented) Invoke(w http.ResponseWriter, r *http.Request, ref Ref, params InvokeParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreatePreview Show what a request would do
+// (POST /actions/{ref}/previews)
+func (_ Unimplemented) CreatePreview(w http.ResponseWriter, r *http.Request, ref Ref, params CreatePreviewParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -3087,6 +3428,47 @@ func (siw *ServerInterfaceWrapper) ResolveEffect(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// ImportActions operation middleware
+func (siw *ServerInterfaceWrapper) ImportActions(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ImportActionsParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ImportActions(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListInvocations operation middleware
 func (siw *ServerInterfaceWrapper) ListInvocations(w http.ResponseWriter, r *http.Request) {
 
@@ -3292,6 +3674,82 @@ func (siw *ServerInterfaceWrapper) ResolveInvocation(w http.ResponseWriter, r *h
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ResolveInvocation(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetPreview operation middleware
+func (siw *ServerInterfaceWrapper) GetPreview(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetPreview(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RefreshPreview operation middleware
+func (siw *ServerInterfaceWrapper) RefreshPreview(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RefreshPreviewParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RefreshPreview(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3536,6 +3994,56 @@ func (siw *ServerInterfaceWrapper) Invoke(w http.ResponseWriter, r *http.Request
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.Invoke(w, r, ref, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreatePreview operation middleware
+func (siw *ServerInterfaceWrapper) CreatePreview(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "ref" -------------
+	var ref Ref
+
+	err = runtime.BindStyledParameterWithOptions("simple", "ref", chi.URLParam(r, "ref"), &ref, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ref", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params CreatePreviewParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreatePreview(w, r, ref, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -5049,6 +5557,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/actions", wrapper.CreateAction)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/import", wrapper.ImportActions)
+	})
+	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/actions/{ref}", wrapper.DeleteAction)
 	})
 	r.Group(func(r chi.Router) {
@@ -5062,6 +5573,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/actions/{ref}/invoke", wrapper.Invoke)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/{ref}/previews", wrapper.CreatePreview)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/actions/previews/{id}", wrapper.GetPreview)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/actions/previews/{id}/refresh", wrapper.RefreshPreview)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/actions/{ref}/invocations", wrapper.ListActionInvocations)
@@ -5607,6 +6127,76 @@ func (response ResolveEffectdefaultJSONResponse) VisitResolveEffectResponse(w ht
 	return err
 }
 
+type ImportActionsRequestObject struct {
+	Params ImportActionsParams
+	Body   *ImportActionsJSONRequestBody
+}
+
+type ImportActionsResponseObject interface {
+	VisitImportActionsResponse(w http.ResponseWriter) error
+}
+
+type ImportActions200JSONResponse ImportAnswer
+
+func (response ImportActions200JSONResponse) VisitImportActionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ImportActions201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type ImportActions201JSONResponse struct {
+	Body    ImportAnswer
+	Headers ImportActions201ResponseHeaders
+}
+
+func (response ImportActions201JSONResponse) VisitImportActionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ImportActionsdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ImportActionsdefaultJSONResponse) VisitImportActionsResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type ListInvocationsRequestObject struct {
 	Params ListInvocationsParams
 }
@@ -5789,6 +6379,102 @@ type ResolveInvocationdefaultJSONResponse struct {
 }
 
 func (response ResolveInvocationdefaultJSONResponse) VisitResolveInvocationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPreviewRequestObject struct {
+	ID ID `json:"id"`
+}
+
+type GetPreviewResponseObject interface {
+	VisitGetPreviewResponse(w http.ResponseWriter) error
+}
+
+type GetPreview200JSONResponse PreviewAnswer
+
+func (response GetPreview200JSONResponse) VisitGetPreviewResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetPreviewdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response GetPreviewdefaultJSONResponse) VisitGetPreviewResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RefreshPreviewRequestObject struct {
+	ID     ID `json:"id"`
+	Params RefreshPreviewParams
+	Body   *RefreshPreviewJSONRequestBody
+}
+
+type RefreshPreviewResponseObject interface {
+	VisitRefreshPreviewResponse(w http.ResponseWriter) error
+}
+
+type RefreshPreview201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type RefreshPreview201JSONResponse struct {
+	Body    PreviewAnswer
+	Headers RefreshPreview201ResponseHeaders
+}
+
+func (response RefreshPreview201JSONResponse) VisitRefreshPreviewResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type RefreshPreviewdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response RefreshPreviewdefaultJSONResponse) VisitRefreshPreviewResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -6068,6 +6754,63 @@ type InvokedefaultJSONResponse struct {
 }
 
 func (response InvokedefaultJSONResponse) VisitInvokeResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreatePreviewRequestObject struct {
+	Ref    Ref `json:"ref"`
+	Params CreatePreviewParams
+	Body   *CreatePreviewJSONRequestBody
+}
+
+type CreatePreviewResponseObject interface {
+	VisitCreatePreviewResponse(w http.ResponseWriter) error
+}
+
+type CreatePreview201ResponseHeaders struct {
+	XIdempotentReplay *string
+}
+
+type CreatePreview201JSONResponse struct {
+	Body    PreviewAnswer
+	Headers CreatePreview201ResponseHeaders
+}
+
+func (response CreatePreview201JSONResponse) VisitCreatePreviewResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.Headers.XIdempotentReplay != nil {
+		{
+			v, err := runtime.StyleParamWithOptions("simple", false, "X-Idempotent-Replay", *response.Headers.XIdempotentReplay, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return fmt.Errorf("error styling response header X-Idempotent-Replay: %w", err)
+			}
+			w.Header().Set("X-Idempotent-Replay", v)
+		}
+	}
+	w.WriteHeader(201)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type CreatePreviewdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response CreatePreviewdefaultJSONResponse) VisitCreatePreviewResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -7955,6 +8698,9 @@ type StrictServerInterface interface {
 	// ResolveEffect Settle an unknown effect by hand
 	// (POST /actions/effects/{id}/resolve)
 	ResolveEffect(ctx context.Context, request ResolveEffectRequestObject) (ResolveEffectResponseObject, error)
+	// ImportActions Declare an action for each operation of an OpenAPI document
+	// (POST /actions/import)
+	ImportActions(ctx context.Context, request ImportActionsRequestObject) (ImportActionsResponseObject, error)
 	// ListInvocations List invocations
 	// (GET /actions/invocations)
 	ListInvocations(ctx context.Context, request ListInvocationsRequestObject) (ListInvocationsResponseObject, error)
@@ -7967,6 +8713,12 @@ type StrictServerInterface interface {
 	// ResolveInvocation Settle an unknown invocation by hand
 	// (POST /actions/invocations/{id}/resolve)
 	ResolveInvocation(ctx context.Context, request ResolveInvocationRequestObject) (ResolveInvocationResponseObject, error)
+	// GetPreview Get a preview
+	// (GET /actions/previews/{id})
+	GetPreview(ctx context.Context, request GetPreviewRequestObject) (GetPreviewResponseObject, error)
+	// RefreshPreview Preview the same request again
+	// (POST /actions/previews/{id}/refresh)
+	RefreshPreview(ctx context.Context, request RefreshPreviewRequestObject) (RefreshPreviewResponseObject, error)
 	// DeleteAction Delete an action
 	// (DELETE /actions/{ref})
 	DeleteAction(ctx context.Context, request DeleteActionRequestObject) (DeleteActionResponseObject, error)
@@ -7982,6 +8734,9 @@ type StrictServerInterface interface {
 	// Invoke Ask for an action to be done
 	// (POST /actions/{ref}/invoke)
 	Invoke(ctx context.Context, request InvokeRequestObject) (InvokeResponseObject, error)
+	// CreatePreview Show what a request would do
+	// (POST /actions/{ref}/previews)
+	CreatePreview(ctx context.Context, request CreatePreviewRequestObject) (CreatePreviewResponseObject, error)
 	// ListActionVersions List an action's versions
 	// (GET /actions/{ref}/versions)
 	ListActionVersions(ctx context.Context, request ListActionVersionsRequestObject) (ListActionVersionsResponseObject, error)
@@ -8403,6 +9158,39 @@ func (sh *strictHandler) ResolveEffect(w http.ResponseWriter, r *http.Request, i
 	}
 }
 
+// ImportActions operation middleware
+func (sh *strictHandler) ImportActions(w http.ResponseWriter, r *http.Request, params ImportActionsParams) {
+	var request ImportActionsRequestObject
+
+	request.Params = params
+
+	var body ImportActionsJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ImportActions(ctx, request.(ImportActionsRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ImportActions")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ImportActionsResponseObject); ok {
+		if err := validResponse.VisitImportActionsResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
 // ListInvocations operation middleware
 func (sh *strictHandler) ListInvocations(w http.ResponseWriter, r *http.Request, params ListInvocationsParams) {
 	var request ListInvocationsRequestObject
@@ -8517,6 +9305,66 @@ func (sh *strictHandler) ResolveInvocation(w http.ResponseWriter, r *http.Reques
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(ResolveInvocationResponseObject); ok {
 		if err := validResponse.VisitResolveInvocationResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetPreview operation middleware
+func (sh *strictHandler) GetPreview(w http.ResponseWriter, r *http.Request, id ID) {
+	var request GetPreviewRequestObject
+
+	request.ID = id
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetPreview(ctx, request.(GetPreviewRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetPreview")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetPreviewResponseObject); ok {
+		if err := validResponse.VisitGetPreviewResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// RefreshPreview operation middleware
+func (sh *strictHandler) RefreshPreview(w http.ResponseWriter, r *http.Request, id ID, params RefreshPreviewParams) {
+	var request RefreshPreviewRequestObject
+
+	request.ID = id
+	request.Params = params
+
+	var body RefreshPreviewJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.RefreshPreview(ctx, request.(RefreshPreviewRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "RefreshPreview")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(RefreshPreviewResponseObject); ok {
+		if err := validResponse.VisitRefreshPreviewResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {
@@ -8665,6 +9513,40 @@ func (sh *strictHandler) Invoke(w http.ResponseWriter, r *http.Request, ref Ref,
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(InvokeResponseObject); ok {
 		if err := validResponse.VisitInvokeResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// CreatePreview operation middleware
+func (sh *strictHandler) CreatePreview(w http.ResponseWriter, r *http.Request, ref Ref, params CreatePreviewParams) {
+	var request CreatePreviewRequestObject
+
+	request.Ref = ref
+	request.Params = params
+
+	var body CreatePreviewJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.CreatePreview(ctx, request.(CreatePreviewRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "CreatePreview")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(CreatePreviewResponseObject); ok {
+		if err := validResponse.VisitCreatePreviewResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {
