@@ -6,7 +6,7 @@ export DENO_NO_UPDATE_CHECK = 1
 
 .PHONY: run build test test-sdk test-browser screenshot soak sabotage fuzz bench lint generate check-generated
 
-# Try anlyond on a throwaway database, with a stand-in for Resend.
+# Try anlyond on a throwaway database, with stand-ins for the providers.
 run: build
 	@exec bin/anlyond dev
 

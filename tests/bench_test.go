@@ -83,6 +83,52 @@ func BenchmarkSend(b *testing.B) {
 	}
 }
 
+func BenchmarkAdapter(b *testing.B) {
+	schema := object{"type": "object", "properties": object{"ticket": object{"type": "string"}, "text": object{"type": "string", "maxLength": 1 << 20}}}
+	note := func(size int) func() object {
+		text := words(size)
+		return func() object { return object{"ticket": rand.Text(), "text": text} }
+	}
+	file := []object{{"filename": "a.pdf", "content": []byte(words(500_000))}}
+	for _, c := range []struct {
+		name, path string
+		input      func() object
+	}{
+		{"email", "open/invoke", func() object { return email(nil) }},
+		{"email with 500 KB attached", "open/invoke", func() object { return email(object{"attachments": file}) }},
+		{"refund", "refund/invoke", func() object { return refundOf("pi_"+rand.Text(), 1) }},
+		{"declared", "note/invoke", note(1 << 10)},
+		{"declared among 2000 actions", "note/invoke", note(1 << 10)},
+		{"declared with 250 KB", "note/invoke", note(250_000)},
+		{"read", "notes/invoke", note(0)},
+		{"preview", "note/previews", note(1 << 10)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w := newWorld(b)
+			w.notesSecret()
+			w.operator.call("PATCH", w.refunds(nil), object{"amount": 1 << 40})
+			w.limit(1<<40, nil)
+			w.limit(1<<40, object{"dimension": "notes"})
+			w.declare("note", object{"inputSchema": schema, "bodyTemplate": notesBody, "impact": oneNote, "verify": byItsTag})
+			w.declare("notes", object{"method": "GET"})
+			if paths := (object{}); strings.Contains(c.name, "among") {
+				for i := range 2000 {
+					paths[fmt.Sprint("/", i)] = object{"post": object{}}
+				}
+				w.operator.post("/actions/import", object{"baseUrl": notesAPI, "spec": object{"openapi": "3.1.0", "paths": paths}}).is(201, "skipped.#", 0)
+			}
+			b.ResetTimer()
+			inParallel(64, b.N, func(int) {
+				body, _ := json.Marshal(object{"input": c.input()})
+				if answer := w.agent.quick("POST", "/actions/"+c.path, string(body)); strings.HasSuffix(c.path, "invoke") {
+					equal(b, "status", gjson.Get(answer, "data.status").String(), "succeeded")
+				}
+			})
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s")
+		})
+	}
+}
+
 func BenchmarkStored(b *testing.B) {
 	for _, stored := range []int{100, 500_000} {
 		w := newWorld(b)

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,10 +47,16 @@ class Server:
         assert answer.is_success, answer.text
         return answer.json()["data"]
 
-    def emails_sent(self):
-        """Stops the server, and counts what its stand-in for Resend received."""
+    def stop(self):
+        """Returns what its stand-ins said."""
         self.process.terminate()
-        return self.process.stdout.read().count("The stand-in for Resend took")
+        return self.process.stdout.read()
+
+    def emails_sent(self):
+        return self.stop().count("The stand-in for Resend took")
+
+    def refunds_made(self):
+        return re.findall(r"The stand-in for Stripe refunded (.+) of ", self.stop())
 
 
 @contextmanager
@@ -89,3 +96,36 @@ def example(server, tmp_path):
         ).stdout
 
     return run
+
+
+class RefundAgent:
+    """The example, for one order."""
+
+    def __init__(self, server):
+        self.server, self.folder, self.process = server, ROOT / "examples" / "refund-agent", None
+        self.env = os.environ | server.settings | {"STRIPE_API_KEY": "sk_test_x", "STRIPE_ACCOUNT": "acct_standin"}
+        subprocess.run([sys.executable, self.folder / "configure_refunds.py"], env=self.env, check=True)
+
+    def ask(self, euros):
+        command = [sys.executable, self.folder / "refund.py", "A-1002", "pi_1002", str(euros)]
+        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
+        return self
+
+    def approval(self):
+        while not (
+            asked := self.server.agent.actions.invocations(action="refund-order", status="pending_approval").data
+        ):
+            assert self.process.poll() is None, "the agent did not wait"
+            time.sleep(0.1)
+        return asked[0]["approvalId"]
+
+    def told(self):
+        return self.process.communicate()[0]
+
+
+@pytest.fixture
+def refunds(server):
+    agent = RefundAgent(server)
+    yield agent
+    if agent.process:
+        agent.process.kill()

@@ -1,5 +1,5 @@
 // Package tests drives the real anlyond binary over HTTP, on real Postgres.
-// Only Resend is a stand-in. Every answer is checked against api/openapi.yaml.
+// Only the providers are stand-ins. Every answer is checked against api/openapi.yaml.
 package tests
 
 import (

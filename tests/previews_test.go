@@ -5,9 +5,9 @@ import (
 	"testing"
 )
 
-func (c client) preview(action string, fields object) answer {
+func (c client) preview(fields object) answer {
 	c.t.Helper()
-	return c.post("/actions/"+action+"/previews", object{"input": email(fields)})
+	return c.post("/actions/open/previews", object{"input": email(fields)})
 }
 
 func (c client) invokeWith(action string, fields, more object) answer {
@@ -25,11 +25,11 @@ func TestAPreviewServesOneInvocationOfJustItsRequest(t *testing.T) {
 	w := newWorld(t)
 	limit := w.limit(1, nil)
 	keyed := w.agent.with("Idempotency-Key", "p")
-	shown := keyed.preview("open", object{"to": "Ann <ann@example.com>"}).is(201, "request.to", []string{"ann@example.com"}, "expired", false, "effectId", nil,
+	shown := keyed.preview(object{"to": "Ann <ann@example.com>"}).is(201, "request.to", []string{"ann@example.com"}, "expired", false, "effectId", nil,
 		"allowances.0.available", 1, "allowances.0.requested", 1, "allowances.0.sufficient", true, "blocks.#.type", []string{"fields", "fields", "impact", "limitations"})
-	keyed.preview("open", object{"to": "Ann <ann@example.com>"}).is(201, "id", shown.text("id"))
-	w.agent.preview("open", object{"to": addresses(0, 2)}).is(201, "allowances.0.sufficient", false)
-	w.agent.preview("open", object{"to": ""}).blames("input.to")
+	keyed.preview(object{"to": "Ann <ann@example.com>"}).is(201, "id", shown.text("id"))
+	w.agent.preview(object{"to": addresses(0, 2)}).is(201, "allowances.0.sufficient", false)
+	w.agent.preview(object{"to": ""}).blames("input.to")
 	w.operator.get(limit).is(200, "available", 1)
 	equal(t, "calls", w.provider.gets.Load()+w.provider.posts.Load(), 0)
 

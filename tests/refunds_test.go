@@ -168,7 +168,7 @@ func TestALostRefundIsFoundAmongThoseOfItsPayment(t *testing.T) {
 	lost := w.agent.refund("k", "pi_Slow", 100).is(200, "grade", "unknown")
 	w.operator.onEffect("resolve", lost, ruling("failed")).is(200, "grade", "failed")
 	for range 150 {
-		request, _ := http.NewRequest("POST", w.stripe.URL+"/v1/refunds", strings.NewReader("payment_intent=pi_Slow&amount=100"))
+		request, _ := http.NewRequest(http.MethodPost, w.stripe.URL+"/v1/refunds", strings.NewReader("payment_intent=pi_Slow&amount=100"))
 		request.Header = http.Header{"Authorization": {"Bearer " + stripeKey}, "Content-Type": {"application/x-www-form-urlencoded"}}
 		response, err := httpClient.Do(request)
 		equal(t, "a bystander's refund", err, nil)

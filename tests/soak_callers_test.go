@@ -13,7 +13,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"anlyond/internal/standin"
 	"anlyond/tests/checker"
 )
 
@@ -21,17 +20,13 @@ const (
 	soakCallers = 48
 	// A search reads an account's last minutes, so a run's mail is spread over many.
 	keysPerAccount = 1000
-
-	freeSender    = "free@mail.example.com"
-	countedSender = "counted@mail.example.com"
-	scarceSender  = "scarce@mail.example.com"
 )
 
 // A tenant is one environment, and what its callers have done and seen.
 type tenant struct {
 	id, slug, firstCursor     string
 	agent, approver, operator client
-	accounts                  []*standin.Resend
+	ledgers                   []func() []checker.Effect
 	limits                    map[string]checker.Limit // by path
 
 	mu    sync.Mutex
@@ -51,32 +46,41 @@ func (s *soak) newTenant(slug string) *tenant {
 		agent:    key("agent", "--scopes", "actions:invoke,actions:read,approvals:decide"),
 		approver: key("approver", "--role", "approver"), operator: key("operator", "--role", "operator"),
 	}
-	for i := range 2 + s.invocations/keysPerAccount {
-		secret, value := fmt.Sprint("KEY_", i), fmt.Sprint(soakSecret, slug, i)
-		n.accounts = append(n.accounts, s.provider.open(value, []*standin.Limiter{nil, {PerSecond: 100}}[i%2]))
-		n.operator.call("PUT", "/secrets/"+secret, object{"value": value, "allowedHosts": []string{"api.resend.com"}}).is(200)
-		for _, gated := range []bool{false, true} {
-			n.operator.post("/actions", object{
-				"name": actionName(gated, i), "requiresApproval": gated,
-				"adapter": merge(adapter(freeSender, countedSender, scarceSender), object{"credentialSecret": secret}),
-			}).is(201)
-		}
-	}
-	for _, limit := range []checker.Limit{
-		{From: countedSender, Amount: 1 << 30}, {From: scarceSender, Amount: s.invocations / 12}, {From: scarceSender, Amount: 3, PerRecipient: true},
-	} {
-		body := object{"name": "cap", "dimension": "emails", "period": "total", "amount": limit.Amount, "resourcePrefix": "resend:mail.example.com:from/" + limit.From}
-		if limit.PerRecipient {
-			body["per"] = "recipient"
-		}
-		n.limits["/impact-limits/"+n.operator.post("/impact-limits", body).is(201).text("id")] = limit
+	for _, trade := range trades {
+		s.setUp(n, trade)
 	}
 	n.operator.post("/events/topics/anlyon/subscriptions", object{"url": newEndpoint(s.t, s.subscriberOf(n))}).is(201)
 	n.id, n.firstCursor = n.operator.get("/environment").text("id"), n.operator.stream("").cursor
 	return n
 }
 
-func actionName(gated bool, account int) string { return fmt.Sprintf("gated-%v-%d", gated, account) }
+func (s *soak) accounts() int { return 2 + s.invocations/keysPerAccount }
+
+func (s *soak) setUp(n *tenant, trade *trade) {
+	for i := range s.accounts() {
+		secret, value := fmt.Sprint(strings.ToUpper(trade.name), i), fmt.Sprint(trade.keyPrefix, soakSecret, n.slug, i)
+		account, ledger := trade.open(i)
+		s.provider.accounts.Store("Bearer "+value, account)
+		n.ledgers = append(n.ledgers, ledger)
+		n.operator.call("PUT", "/secrets/"+secret, object{"value": value, "allowedHosts": []string{trade.host}}).is(200)
+		for _, gated := range []bool{false, true} {
+			n.operator.post("/actions", merge(trade.definition(secret), object{"name": trade.action(gated, i), "requiresApproval": gated})).is(201)
+		}
+	}
+	limit := func(class string, amount int, per any) {
+		body := merge(trade.limit(class), object{"name": "cap", "period": "total", "amount": amount, "per": per})
+		n.limits["/impact-limits/"+n.operator.post("/impact-limits", body).is(201).text("id")] = checker.Limit{Pool: trade.name + " " + class, Amount: amount, PerRecipient: per != nil}
+	}
+	limit("counted", 1<<30, nil)
+	limit("scarce", s.invocations*trade.share/60, nil)
+	if trade.name == "email" {
+		limit("scarce", 3, "recipient")
+	}
+}
+
+func (t *trade) action(gated bool, account int) string {
+	return fmt.Sprintf("%s-%v-%d", t.name, gated, account)
+}
 
 func (s *soak) subscriberOf(n *tenant) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -104,21 +108,23 @@ func (s *soak) keepAsking(ctx context.Context) {
 type errand struct {
 	*soak
 	*tenant
-	ask         *checker.Ask
-	key, action string
-	random      *rand.Rand
+	trade                                *trade
+	ask                                  *checker.Ask
+	number                               int
+	key, action, class, resource, edited string
+	random                               *rand.Rand
 }
 
 func (s *soak) newErrand(i int) *errand {
 	n, number, random := s.tenants[i%2], i/2, rand.New(rand.NewPCG(s.seed, uint64(i)+1))
-	// Neighbours share recipients, so that they race for the last of a limit.
-	ask := &checker.Ask{
-		From: []string{freeSender, countedSender, scarceSender}[random.IntN(3)], Text: fmt.Sprint("For ", n.slug, " ", random.Int()),
-		To:    []string{stranger(number / 20), fmt.Sprint("own", number, "@example.com")}[:1+random.IntN(2)],
-		Gated: random.IntN(3) == 0, Approved: map[string]string{}, Stopped: map[string]bool{},
+	ask := &checker.Ask{Gated: random.IntN(3) == 0, Approved: map[string]string{}, Stopped: map[string]bool{}}
+	e := &errand{soak: s, tenant: n, trade: tradeOf(number), ask: ask, number: number, key: fmt.Sprint("key-", number), random: random}
+	e.class, e.action = []string{"free", "counted", "scarce"}[random.IntN(3)], e.trade.action(ask.Gated, (number/keysPerAccount*2+number%2)%s.accounts())
+	e.resource, ask.Pool, ask.Amount = fmt.Sprint(e.class, number), e.trade.name+" "+e.class, 1+random.IntN(2)
+	if ask.Content, e.edited = e.trade.contents(random); e.trade.name == "email" {
+		// Neighbours share recipients, so that they race for the last of a limit.
+		ask.Recipients = []string{stranger(number / 20), fmt.Sprint("own", number, "@example.com")}[:ask.Amount]
 	}
-	e := &errand{soak: s, tenant: n, ask: ask, key: fmt.Sprint("key-", number), random: random}
-	e.action = actionName(ask.Gated, (number/keysPerAccount*2+number%2)%len(n.accounts))
 	e.record(func() { n.asks[e.key] = ask })
 	return e
 }
@@ -131,12 +137,8 @@ func (e *errand) record(change func()) {
 
 func (e *errand) chance(in int) bool { return e.random.IntN(in) == 0 }
 
-func (e *errand) input(text string) object {
-	return object{"from": e.ask.From, "to": e.ask.To, "subject": e.key, "text": text}
-}
-
 func (e *errand) run() {
-	body := object{"operationKey": e.key, "input": e.input(e.ask.Text)}
+	body := object{"operationKey": e.key, "input": e.trade.input(e, e.ask.Content)}
 	latest := e.follow(e.invoke(body))
 	id := latest.Get("id").String()
 	switch grade := latest.Get("grade").String(); {
@@ -144,7 +146,7 @@ func (e *errand) run() {
 		e.count("caller: retries")
 		e.follow(e.invoke(merge(body, object{"retryOf": id})))
 	// Only where no limit applies: a wrong word frees capacity, by design.
-	case grade == "unknown" && e.ask.From == freeSender && e.chance(2):
+	case grade == "unknown" && e.class == "free" && e.chance(2):
 		e.count("caller: resolves by a guess")
 		e.post(e.operator, "/actions/effects/"+id+"/resolve", ruling([]string{"succeeded", "failed"}[e.random.IntN(2)]))
 		e.follow(e.invoke(merge(body, object{"retryOf": id})))
@@ -193,11 +195,11 @@ func (e *errand) follow(receipt gjson.Result) (latest gjson.Result) {
 			return receipt
 		}
 	}
-	approved, ballot := e.ask.Text, object{}
+	approved, ballot := e.ask.Content, object{}
 	if e.chance(4) {
 		e.count("caller: edits")
-		approved += ", edited"
-		ballot["input"] = e.input(approved)
+		approved = e.edited
+		ballot["input"] = e.trade.input(e, approved)
 	}
 	e.record(func() { e.ask.Approved[id] = approved })
 	if e.chance(5) {

@@ -81,9 +81,13 @@ func (c *soakCluster) start(r *replica) {
 	if dead := r.process.Load(); dead != nil {
 		c.scan("a log", dead.takeLog())
 	}
+	var routes []string
+	for _, trade := range trades {
+		routes = append(routes, trade.host+"="+r.providerURL)
+	}
 	r.process.Store(launchProgram(c.t, c.program, []string{
 		"ANLYON_DATABASE_URL=" + r.cable.url, "ANLYON_ROOT_KEY=" + c.rootKey,
-		"ANLYON_CONNECT_TO=api.resend.com=" + r.providerURL, "ANLYON_EGRESS_ALLOW=127.0.0.1/32",
+		"ANLYON_CONNECT_TO=" + strings.Join(routes, ","), "ANLYON_EGRESS_ALLOW=127.0.0.1/32",
 	}, "serve").ready())
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -42,7 +43,7 @@ func (s *soak) judge() (found checker.Violations) {
 	}
 	for _, history := range histories {
 		for _, receipt := range history.Receipts {
-			s.count("receipts: " + receipt.Grade)
+			s.count("receipts: " + strings.Fields(history.Asks[receipt.OperationKey].Pool)[0] + ", " + receipt.Grade)
 		}
 		for _, event := range history.Events {
 			s.count("events: " + event.Type)
@@ -63,14 +64,14 @@ func (s *soak) comeToRest(database *world) {
 		}
 	}
 	await(`SELECT count(*) FROM invocations WHERE state IN ('queued', 'sending')`)
-	forward := func(table string) {
-		database.exec(`UPDATE ` + table + ` SET due_at = now() WHERE ctid = ANY (ARRAY(SELECT ctid FROM ` + table + ` WHERE due_at > now() FOR UPDATE SKIP LOCKED))`)
+	forward := func(table, which string) {
+		database.exec(`UPDATE ` + table + ` SET due_at = now() WHERE ctid = ANY (ARRAY(SELECT ctid FROM ` + table + ` WHERE due_at > now() AND ` + which + ` FOR UPDATE SKIP LOCKED))`)
 	}
 	began := time.Now().Format(time.RFC3339Nano)
-	forward("invocations")
-	await(`SELECT count(*) FROM invocations WHERE recovery->>'lookingSince' IS NOT NULL AND NOT EXISTS (
+	forward("invocations", "state <> 'confirmed'") // those are only watched
+	await(`SELECT count(*) FROM invocations WHERE state = 'provider_pending' OR state <> 'confirmed' AND recovery->>'lookingSince' IS NOT NULL AND NOT EXISTS (
 		SELECT FROM evidence WHERE environment_id = invocations.environment_id AND invocation_id = invocations.id AND recorded_at > '` + began + `')`)
-	forward("messages")
+	forward("messages", "true")
 	await(`SELECT (SELECT count(*) FROM messages WHERE status = 'pending') + sum((
 		(SELECT max(position) FROM journal WHERE environment_id = s.environment_id AND type NOT LIKE 'invocation.%') > position)::int)
 		FROM subscriptions s`)
@@ -79,10 +80,8 @@ func (s *soak) comeToRest(database *world) {
 func (s *soak) historyOf(n *tenant) checker.History {
 	operator := n.operator.at(s.cluster.replicas[0].process.Load())
 	h := checker.History{Environment: n.id, Asks: n.asks}
-	for _, account := range n.accounts {
-		for _, email := range account.Emails() {
-			h.Ledger = append(h.Ledger, checker.Email{ID: email.ID, OperationKey: email.Subject, From: email.From, Text: *email.Text, To: email.To})
-		}
+	for _, ledger := range n.ledgers {
+		h.Ledger = append(h.Ledger, ledger()...)
 	}
 	for more := true; more; {
 		page := operator.quick("GET", fmt.Sprint("/actions/effects?limit=100&offset=", len(h.Receipts)), "")

@@ -8,14 +8,12 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"strings"
+	"regexp"
 	"sync"
 	"time"
-
-	"anlyond/internal/standin"
 )
 
-// A soakProvider is Resend on a bad day. It has an account for each key, and never deduplicates.
+// A soakProvider is every provider on a bad day. It has an account for each key, and never deduplicates.
 type soakProvider struct {
 	*soak
 	accounts sync.Map // by Authorization header
@@ -26,12 +24,6 @@ type soakProvider struct {
 
 func newSoakProvider(s *soak) *soakProvider {
 	return &soakProvider{soak: s, tries: map[uint64]uint64{}}
-}
-
-func (p *soakProvider) open(key string, limiter *standin.Limiter) *standin.Resend {
-	account := &standin.Resend{Forgetful: true, Limiter: limiter}
-	p.accounts.Store("Bearer "+key, account)
-	return account
 }
 
 // A providerStep is a point in a call at which a trap can spring.
@@ -71,12 +63,12 @@ func (p *soakProvider) roll(call string) int {
 func (p *soakProvider) seenBy(caller *replica) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		found, _ := p.accounts.Load(r.Header.Get("Authorization"))
-		account := found.(*standin.Resend)
+		account := found.(http.Handler)
 		if r.Method == http.MethodPost {
 			p.send(w, r, account, caller)
 			return
 		}
-		if r.URL.Path == "/emails" {
+		if r.URL.Path == "/emails" || r.URL.Path == "/v1/refunds" {
 			caller.reach(inASearch)
 		} else {
 			caller.reach(inAReadBack)
@@ -93,11 +85,11 @@ func (p *soakProvider) seenBy(caller *replica) http.HandlerFunc {
 // echo is an error that repeats the credential.
 func echo(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		reply(status, fmt.Sprintf(`{"name":"application_error","message":"Not with %s"}`, r.Header.Get("Authorization")))(w, r)
+		reply(status, fmt.Sprintf(`{"name":"application_error","message":"Not with %s","error":{"type":"api_error","message":"Not with %[1]s"}}`, r.Header.Get("Authorization")))(w, r)
 	}
 }
 
-// Each is what becomes of so many sends in a thousand. Take stores the email, and returns the answer that is due.
+// Each is what becomes of so many sends in a thousand. Take stores the write, and returns the answer that is due.
 var sendFates = []struct {
 	name       string
 	inThousand int
@@ -125,7 +117,10 @@ var sendFates = []struct {
 	}},
 }
 
-func (p *soakProvider) send(w http.ResponseWriter, r *http.Request, account *standin.Resend, caller *replica) {
+// It differs from run to run.
+var ourTag = regexp.MustCompile(`[0-9a-f-]{36,}`)
+
+func (p *soakProvider) send(w http.ResponseWriter, r *http.Request, account http.Handler, caller *replica) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
@@ -144,8 +139,7 @@ func (p *soakProvider) send(w http.ResponseWriter, r *http.Request, account *sta
 			reply(recorded.Code, recorded.Body.String())(w, r)
 		}
 	}
-	content, _, _ := strings.Cut(string(body), `"tags"`) // which differ from run to run
-	roll := p.roll(content)
+	roll := p.roll(ourTag.ReplaceAllString(string(body), ""))
 	for _, fate := range sendFates {
 		if roll -= fate.inThousand; roll < 0 {
 			p.count("provider: " + fate.name)

@@ -87,8 +87,8 @@ func (s *soak) count(what string) {
 	s.happened[what]++
 }
 
-// soakSecret begins every provider key of the run.
-const soakSecret = "re_S0akS3cr3t"
+// soakSecret is in every provider key of the run.
+const soakSecret = "S0akS3cr3t"
 
 func (s *soak) scan(place, text string) {
 	if strings.Contains(text, soakSecret) {

@@ -169,7 +169,7 @@ func (in Import) choices(operations []*openapi.Operation) (map[*openapi.Operatio
 }
 
 func (in Import) editOf(operation *openapi.Operation, choice Choice) (edit Edit, err error) {
-	declaration, writes := operation.Declaration, operation.Method != "GET"
+	declaration, writes := operation.Declaration, operation.Writes()
 	if declaration.Impact = choice.Impact; choice.Impact == nil && writes && !in.Uncounted {
 		declaration.Impact = oneMutation
 	}

@@ -136,7 +136,7 @@ func TestASecretIsRedactedInEachUsualSpelling(t *testing.T) {
 // Go would repeat each of these by itself, on a connection that it had used before.
 func TestAWriteWithNoBodyIsNeverRepeated(t *testing.T) {
 	var writes atomic.Int64
-	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	own := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/write" {
 			writes.Add(1)
 			panic(http.ErrAbortHandler)

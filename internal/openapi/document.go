@@ -18,11 +18,13 @@ import (
 	"anlyond/internal/strictjson"
 )
 
+// The bounds of a document. Stripe's and GitHub's are under half of each.
 const (
-	// MaxBytes and MaxDepth bound a document. Stripe's and GitHub's are under half of each.
 	MaxBytes = 32 << 20
 	MaxDepth = 100
+)
 
+const (
 	specField = "spec"
 	maxHops   = 20
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -53,6 +54,9 @@ type Declaration struct {
 
 // Keys returns what a caller may call it: its method and path, and its id.
 func (o *Operation) Keys() []string { return []string{o.Method + " " + o.Path, o.ID} }
+
+// Writes goes by its method.
+func (o *Operation) Writes() bool { return o.Method != http.MethodGet }
 
 // FoldKey lets a key's method be written in any case.
 func FoldKey(key string) string {

@@ -48,11 +48,8 @@ func (b *builder) build(options Options) error {
 	if err := b.addParameters(); err != nil {
 		return err
 	}
-	if err := b.addBody(); err != nil {
-		return err
-	}
 	path, err := b.fill(b.Path)
-	if err != nil {
+	if err := cmp.Or(err, b.addBody()); err != nil {
 		return err
 	}
 	b.Declaration.URL = strings.TrimSuffix(server+path+"?"+strings.Join(b.query, "&"), "?")

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
 	"anlyond/internal/ids"
@@ -150,7 +152,10 @@ func (s Service) checkReferences(ctx context.Context, change *environments.Chang
 	case rule.Kind != Action || len(operations) == 0:
 		return rule.checkAgainst(nil)
 	}
-	// A rule for every action must fit at least one.
+	// A rule for every action must fit at least one. There may be thousands, so first see if it could fit any.
+	if err := rule.checkAgainst(jsontext.Value("{}")); err != nil {
+		return err
+	}
 	for _, operation := range operations {
 		if err = rule.checkAgainst(operation.Profile().InputSchema); err == nil {
 			break

@@ -42,8 +42,8 @@ func (s *Notes) Added() []Note {
 }
 
 func (s *Notes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var note Note
-	unreadable := json.UnmarshalRead(io.LimitReader(r.Body, 4<<20), &note)
+	var note struct{ Text, Tag string }
+	unreadable := json.UnmarshalRead(io.LimitReader(r.Body, 4<<20), &note, json.MatchCaseInsensitiveNames(true))
 	path, known := strings.CutPrefix(r.URL.Path, "/tickets/")
 	ticket, ofNotes := strings.CutSuffix(path, "/notes")
 	status, body := http.StatusNotFound, any(map[string]string{"error": "There is no such route."})
@@ -56,8 +56,7 @@ func (s *Notes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case unreadable != nil || note.Text == "":
 		status, body = http.StatusUnprocessableEntity, map[string]string{"error": "A note needs its text."}
 	default:
-		note.Ticket = ticket
-		status, body = http.StatusCreated, s.add(note, r.Header.Get("Idempotency-Key"))
+		status, body = http.StatusCreated, s.add(Note{Ticket: ticket, Text: note.Text, Tag: note.Tag}, r.Header.Get("Idempotency-Key"))
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)

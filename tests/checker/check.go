@@ -17,9 +17,9 @@ func (v Violations) add(guarantee, format string, args ...any) {
 
 // Check adds to found all that is wrong in a history that has come to rest.
 func Check(h History, found Violations) {
-	c := check{History: h, Violations: found, emails: map[string][]Email{}, receipts: map[string]Receipt{}, last: map[string]Receipt{}}
-	for _, email := range h.Ledger {
-		c.emails[email.OperationKey] = append(c.emails[email.OperationKey], email)
+	c := check{History: h, Violations: found, effects: map[string][]Effect{}, receipts: map[string]Receipt{}, last: map[string]Receipt{}}
+	for _, effect := range h.Ledger {
+		c.effects[effect.OperationKey] = append(c.effects[effect.OperationKey], effect)
 	}
 	for _, receipt := range h.Receipts {
 		c.receipts[receipt.InvocationID] = receipt
@@ -41,8 +41,8 @@ func Check(h History, found Violations) {
 type check struct {
 	History
 	Violations
-	// emails and last are by operation key. Only a key's last invocation may have sent.
-	emails         map[string][]Email
+	// effects and last are by operation key. Only a key's last invocation may have sent.
+	effects        map[string][]Effect
 	receipts, last map[string]Receipt
 }
 
@@ -50,27 +50,27 @@ func succeeded(grade string) bool { return grade == "confirmed" || grade == "ack
 func noEffect(grade string) bool  { return grade == "failed" || grade == "refused" || grade == "denied" }
 
 func (c check) sent(receipt Receipt) bool {
-	return len(c.emails[receipt.OperationKey]) > 0 && c.last[receipt.OperationKey] == receipt
+	return len(c.effects[receipt.OperationKey]) > 0 && c.last[receipt.OperationKey] == receipt
 }
 
 func (c check) once() {
-	for key, emails := range c.emails {
-		if len(emails) > 1 {
-			c.add("Once", "%s was sent %d times", key, len(emails))
+	for key, effects := range c.effects {
+		if len(effects) > 1 {
+			c.add("Once", "%s was sent %d times", key, len(effects))
 		}
 	}
 }
 
 func (c check) reviewed() {
-	for _, email := range c.Ledger {
-		ask, id := c.Asks[email.OperationKey], c.last[email.OperationKey].InvocationID
+	for _, effect := range c.Ledger {
+		ask, id := c.Asks[effect.OperationKey], c.last[effect.OperationKey].InvocationID
 		switch {
-		case ask == nil || email.From != ask.From || email.Text != cmp.Or(ask.Approved[id], ask.Text) || !slices.Equal(email.To, ask.To):
-			c.add("Reviewed", "%s is not what was asked for, or approved", email.OperationKey)
+		case ask == nil || effect.Pool != ask.Pool || effect.Content != cmp.Or(ask.Approved[id], ask.Content) || !slices.Equal(effect.Recipients, ask.Recipients) || effect.Amount != ask.Amount:
+			c.add("Reviewed", "%s is not what was asked for, or approved", effect.OperationKey)
 		case ask.Gated && ask.Approved[id] == "":
-			c.add("Reviewed", "%s was sent, and no approver approved %s", email.OperationKey, id)
+			c.add("Reviewed", "%s was sent, and no approver approved %s", effect.OperationKey, id)
 		case ask.Stopped[id]:
-			c.add("Reviewed", "%s was sent after it was denied or cancelled", email.OperationKey)
+			c.add("Reviewed", "%s was sent after it was denied or cancelled", effect.OperationKey)
 		}
 	}
 	for key, ask := range c.Asks {
@@ -83,19 +83,20 @@ func (c check) reviewed() {
 func (c check) capped() {
 	for _, limit := range c.Limits {
 		spent := map[string]int{}
-		for _, email := range c.Ledger {
-			for _, recipient := range email.To {
-				if !limit.PerRecipient {
-					recipient = "anyone"
-				}
-				if email.From == limit.From {
+		for _, effect := range c.Ledger {
+			switch {
+			case effect.Pool != limit.Pool:
+			case limit.PerRecipient:
+				for _, recipient := range effect.Recipients {
 					spent[recipient]++
 				}
+			default:
+				spent["anyone"] += effect.Amount
 			}
 		}
 		for recipient, count := range spent {
 			if count > limit.Amount {
-				c.add("Capped", "%s sent %d to %s, and may send %d", limit.From, count, recipient, limit.Amount)
+				c.add("Capped", "%s sent %d to %s, and may send %d", limit.Pool, count, recipient, limit.Amount)
 			}
 		}
 		if !limit.PerRecipient {
@@ -108,11 +109,11 @@ func (c check) counted(limit Limit) {
 	consumed, inDoubt := 0, 0
 	for _, receipt := range c.Receipts {
 		switch ask := c.Asks[receipt.OperationKey]; {
-		case ask == nil || ask.From != limit.From:
+		case ask == nil || ask.Pool != limit.Pool:
 		case succeeded(receipt.Grade):
-			consumed += len(ask.To)
+			consumed += ask.Amount
 		case receipt.Grade == "unknown":
-			inDoubt += len(ask.To)
+			inDoubt += ask.Amount
 		}
 	}
 	if limit.Consumed != consumed || limit.InDoubt != inDoubt || limit.Reserved != inDoubt {
@@ -136,8 +137,8 @@ func (c check) honest() {
 		}
 		if receipt.Manual {
 			c.add("Honest", "the provider has %s, and the operator's word on it still stands", receipt.OperationKey)
-		} else if succeeded(receipt.Grade) && !slices.ContainsFunc(c.emails[receipt.OperationKey], func(e Email) bool { return e.ID == receipt.ProviderID }) {
-			c.add("Honest", "the receipt of %s names another email", receipt.OperationKey)
+		} else if succeeded(receipt.Grade) && !slices.ContainsFunc(c.effects[receipt.OperationKey], func(e Effect) bool { return e.ID == receipt.ProviderID }) {
+			c.add("Honest", "the receipt of %s names another effect", receipt.OperationKey)
 		}
 	}
 }
@@ -150,8 +151,8 @@ func (c check) judge(where string, claim Claim) {
 	}
 }
 
-// One outcome, after any doubt and before any correction.
-var story = regexp.MustCompile(`^(unknown |(unknown )?(succeeded|failed) (corrected )?(confirmed )?)$`)
+// One outcome, after any doubt or wait and before any correction.
+var story = regexp.MustCompile(`^(unknown |(unknown )?(pending )?(succeeded|failed) (corrected ){0,2}(confirmed )?)$`)
 
 func (c check) finished() {
 	for key := range c.Asks {

@@ -8,17 +8,17 @@ import (
 
 // sound has an approved email that was once in doubt, and one that was refused.
 func sound() History {
-	to := []string{"ann"}
+	hello := Effect{ID: "e1", OperationKey: "a", Pool: "us", Content: "Hello", Amount: 1, Recipients: []string{"ann"}}
 	sent, refused := Claim{InvocationID: "inv_1", Grade: "confirmed"}, Claim{InvocationID: "inv_2", Grade: "refused"}
 	return History{
 		Environment: "ours",
 		Asks: map[string]*Ask{
-			"a": {From: "us", Text: "Hello", To: to, Gated: true, Approved: map[string]string{"inv_1": "Hello"}, Seen: []Claim{sent}},
-			"b": {From: "us", Text: "Hello", To: to, Seen: []Claim{refused}},
+			"a": {Effect: hello, Gated: true, Approved: map[string]string{"inv_1": "Hello"}, Seen: []Claim{sent}},
+			"b": {Effect: hello, Seen: []Claim{refused}},
 		},
-		Ledger:   []Email{{"e1", "a", "us", "Hello", to}},
+		Ledger:   []Effect{hello},
 		Receipts: []Receipt{{sent, "a", "e1"}, {refused, "b", ""}},
-		Limits:   []Limit{{From: "us", Amount: 1, Consumed: 1}, {From: "us", Amount: 1, PerRecipient: true}},
+		Limits:   []Limit{{Pool: "us", Amount: 1, Consumed: 1}, {Pool: "us", Amount: 1, PerRecipient: true}},
 		Events: []Event{
 			{"1", "action.unknown", "ours", Claim{InvocationID: "inv_1", Grade: "unknown"}},
 			{"2", "action.succeeded", "ours", sent}, {"3", "action.failed", "ours", refused},
@@ -34,7 +34,8 @@ func TestEveryRuleCanFail(t *testing.T) {
 	}
 	for want, spoil := range map[string]func(*History){
 		"Once: sent 2 times":             func(h *History) { h.Ledger = append(h.Ledger, h.Ledger[0]) },
-		"Reviewed: not what was asked":   func(h *History) { h.Ledger[0].Text = "Other" },
+		"Reviewed: not what was asked":   func(h *History) { h.Ledger[0].Content = "Other" },
+		"Reviewed: asked for":            func(h *History) { h.Ledger[0].Amount = 0 },
 		"Reviewed: no approver":          func(h *History) { h.Asks["a"].Approved = nil },
 		"Reviewed: or approved":          func(h *History) { h.Asks["a"].Approved["inv_1"] = "Edited" },
 		"Reviewed: denied or cancelled":  func(h *History) { h.Asks["a"].Stopped = map[string]bool{"inv_1": true} },
@@ -47,7 +48,7 @@ func TestEveryRuleCanFail(t *testing.T) {
 		"Honest: the event 3 says":       func(h *History) { h.Events[2].Grade = "acknowledged" },
 		"Honest: the receipt says":       func(h *History) { h.Ledger = nil },
 		"Honest: still stands":           func(h *History) { h.Receipts[0].Manual = true },
-		"Honest: names another email":    func(h *History) { h.Receipts[0].ProviderID = "e2" },
+		"Honest: names another effect":   func(h *History) { h.Receipts[0].ProviderID = "e2" },
 		"Finished: has no receipt":       func(h *History) { h.Receipts = h.Receipts[:1] },
 		"Finished: never heard":          func(h *History) { delete(h.Heard, "2") },
 		"Finished: stuck as pending":     func(h *History) { h.Receipts[1].Grade = "pending" },

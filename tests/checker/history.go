@@ -8,8 +8,8 @@ type History struct {
 	Environment string
 	// Asks is by operation key.
 	Asks map[string]*Ask
-	// Ledger is every email that the provider took with this environment's credentials.
-	Ledger []Email
+	// Ledger is every effect that a provider had with this environment's credentials.
+	Ledger []Effect
 
 	Receipts []Receipt
 	Limits   []Limit
@@ -22,10 +22,10 @@ type History struct {
 
 // An Ask is what callers did with one operation key.
 type Ask struct {
-	From, Text string
-	To         []string
-	Gated      bool
-	// Approved has the text that an approver tried to approve for each invocation, whatever the answer.
+	// Effect has no id.
+	Effect
+	Gated bool
+	// Approved has the content that an approver tried to approve for each invocation, whatever the answer.
 	Approved map[string]string
 	// Stopped has those for which a denial or a cancel was answered with success.
 	Stopped map[string]bool
@@ -42,10 +42,12 @@ type Claim struct {
 	Manual bool
 }
 
-// An Email is one line of the provider's ledger.
-type Email struct {
-	ID, OperationKey, From, Text string
-	To                           []string
+// An Effect is one line of a provider's ledger: an email, a refund or a note.
+type Effect struct {
+	// Pool says which limits count its amount.
+	ID, OperationKey, Pool, Content string
+	Amount                          int
+	Recipients                      []string
 }
 
 // A Receipt is an invocation at the end of the run.
@@ -54,9 +56,9 @@ type Receipt struct {
 	OperationKey, ProviderID string
 }
 
-// A Limit caps the recipients of one sender's emails over all time.
+// A Limit caps the amounts of one pool over all time.
 type Limit struct {
-	From         string
+	Pool         string
 	Amount       int
 	PerRecipient bool
 	// What anlyond has counted. For a limit per recipient, these are not checked.

@@ -16,7 +16,8 @@ schema = schemathesis.openapi.from_path(Path(__file__).parents[2] / "api" / "ope
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 EMAIL = {"from": "support@mail.example.com", "to": "lost-send@example.com", "subject": "Hello", "text": "Hello"}
 ADAPTER = {"type": "resend.email_send", "config": {"domain": "mail.example.com"}, "credentialSecret": "KEPT"}
-REAL_FIELDS = {"input": EMAIL, "adapter": ADAPTER, "eventTypes": ["action.*"]}
+SPEC = {"openapi": "3.0.0", "paths": {"/a/{id}": {"get": {}, "post": {}}}}  # its only server is the baseUrl
+REAL_FIELDS = {"input": EMAIL, "adapter": ADAPTER, "eventTypes": ["action.*"], "spec": SPEC}
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,7 @@ def real_ids(shared_server, nowhere):
     yield {
         "/actions/invocations/": doubted["id"],
         "/actions/effects/": doubted["effectId"],
+        "/actions/previews/": server.agent.actions.preview(name, EMAIL)["id"],
         "/actions/": name,
         "/approvals/": waiting["approvalId"],
         "/impact-limits/": limit.data["id"],
@@ -59,8 +61,9 @@ def real_ids(shared_server, nowhere):
 @settings(max_examples=int(os.environ.get("EXAMPLES", "15")), deadline=None, suppress_health_check=list(HealthCheck))
 def test_every_answer_is_in_the_contract(case, shared_server, real_ids, nowhere):
     # A made-up URL would have the server call a stranger, and a wait would only slow the run.
-    if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
-        case.body["url"] = nowhere
+    for field in ("url", "urlTemplate", "baseUrl"):
+        if isinstance(case.body, dict) and isinstance(case.body.get(field), str):
+            case.body[field] = nowhere
     if case.query and str(case.query.get("waitSeconds")).isdigit():
         case.query["waitSeconds"] = 0
 
