@@ -163,7 +163,7 @@ func TestAReadReturnsItsAnswerAndLeavesNoDoubt(t *testing.T) {
 	w.agent.ask("list", "2", nil).is(200, "status", "succeeded").says("guidance", "only the first 64 KiB")
 	for i, script := range []http.HandlerFunc{outage, hangUp, reply(429, ""), reply(200, "cut", "Content-Length", "9")} {
 		w.notes.reads(script)
-		w.agent.ask("list", fmt.Sprint("failed ", i), nil).is(200, "grade", "failed")
+		w.agent.ask("list", fmt.Sprint("failed ", i), nil).is(200, "grade", "failed").says("guidance", "This read failed")
 	}
 	// One that counts as something has an effect.
 	w.declare("ping", object{"method": "GET", "impact": oneNote}).is(201)
@@ -184,4 +184,13 @@ func TestAPrivateAddressIsCalledOnlyIfTheOperatorAllowsIt(t *testing.T) {
 	defer elsewhere.Close()
 	own.sends(reply(307, "", "Location", elsewhere.URL))
 	w.agent.ask("inside", "3", nil).is(200, "grade", "unknown")
+}
+
+func TestAPolicySeesDeclaredInputAsItWasGiven(t *testing.T) {
+	w := notesWorld(t)
+	w.declare("note", object{"inputSchema": object{"additionalProperties": false, "properties": object{"ticket": object{}, "text": object{"type": "string"}}}}).is(201)
+	w.policy(object{"matchActionName": "note", "effect": "auto_deny", "condition": `input.text == "CEO@example.com"`})
+	w.policy(object{"matchActionName": "note", "effect": "auto_deny", "conditions": object{"text": ""}})
+	w.agent.ask("note", "1", object{"text": "CEO@example.com"}).is(200, "grade", "denied")
+	w.agent.ask("note", "2", object{"text": ""}).is(200, "grade", "denied")
 }

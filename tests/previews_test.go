@@ -63,6 +63,9 @@ func TestAPreviewExpiresAndSoDoesWhatIsBoundToIt(t *testing.T) {
 	w.agent.get("/actions/previews/"+expired.text("id")).is(200, "expired", true)
 	w.agent.invokeWith("gated", nil, bound(expired)).fails(409, "PREVIEW_EXPIRED")
 
+	w.operator.call("PATCH", "/actions/open", object{"holdSeconds": 3600}).is(200)
+	w.agent.invokeWith("open", nil, bound(w.agent.preview(nil))).fails(409, "PREVIEW_EXPIRED")
+
 	fresh := refresh(expired)
 	asked := w.agent.invokeWith("gated", nil, bound(fresh)).is(202)
 	w.approval(asked).is(200, "expiresAt", fresh.text("expiresAt"), "payload.previewId", fresh.text("id"))

@@ -118,6 +118,13 @@ func TestTheAccountModeAndCurrencyArePinned(t *testing.T) {
 	w.approver.decide("approve", edited, object{"input": refundOf("pi_1", 3)}).fails(409, "CONFLICT")
 	w.agent.refund("waiting", "pi_1", 1).is(200, "id", waiting.text("id"))
 	w.approver.decide("approve", w.agent.refund("other", "pi_1", 1), nil).is(200, "invocation.grade", "failed").says("invocation.guidance", "belongs to the account acct_standin")
+
+	// Nor is it paid in another currency, or in the other mode.
+	w.operator.call("PATCH", "/actions/refund", object{"adapter": refundAdapter(object{"currency": "jpy"})}).is(200)
+	w.approver.decide("approve", edited, object{"input": merge(refundOf("pi_Yen", 3), object{"currency": "jpy"})}).fails(409, "CONFLICT")
+	w.operator.call("PATCH", "/actions/refund", object{"adapter": refundAdapter(nil), "requiresApproval": false}).is(200)
+	w.stripe.reads(reply(200, `{"id": "acct_standin", "currency": "eur", "livemode": true}`))
+	w.agent.refund("live", "pi_1", 1).is(200, "grade", "failed").says("guidance", "not made in test mode")
 	equal(t, "writes", w.stripe.posts.Load(), 0)
 }
 
@@ -268,4 +275,65 @@ func TestEachOfStripesAnswersGetsItsGrade(t *testing.T) {
 	})
 	w.agent.refund("locked", "pi_1", 1).is(200, "grade", "confirmed")
 	w.refunded(1)
+}
+
+// forget does to an operation key what a restore would.
+func (w *world) forget() { w.exec(`UPDATE invocations SET operation_key = id`) }
+
+func TestAfterARestoreStripeStillKnowsARefundThatWasRetriedBeforeAnyWrite(t *testing.T) {
+	w := newWorld(t)
+	w.refunds(nil)
+	w.stripe.Forgetful = false
+	w.stripe.reads(stripeError(403, "invalid_request_error", ""))
+	refused := w.agent.refund("k", "pi_1", 100).is(200, "grade", "failed")
+	w.stripe.reads(nil)
+	w.agent.post("/actions/refund/invoke", object{"operationKey": "k", "retryOf": refused.text("id"), "input": refundOf("pi_1", 100)}).is(200, "grade", "confirmed")
+	w.forget()
+	w.agent.refund("k", "pi_1", 100).is(200, "grade", "confirmed")
+	w.refunded(100)
+}
+
+func TestAnOldRefundThatFailedSaysNothingOfANewOne(t *testing.T) {
+	w := newWorld(t)
+	w.refunds(nil)
+	w.agent.refund("k", "pi_Fails", 100).is(200, "grade", "failed")
+	w.stripe.Amend(0, func(r *standin.Refund) { r.Created -= 2 * 24 * 3600 })
+	w.forget()
+	w.stripe.sends(outage)
+	w.agent.onEffect("reconcile", w.agent.refund("k", "pi_Fails", 100), nil).is(200, "grade", "unknown")
+}
+
+func TestARefundThatGoesBackToWaitingIsNotReliedOn(t *testing.T) {
+	w := newWorld(t)
+	w.refunds(nil)
+	paid := w.agent.refund("k", "pi_1", 100).is(200, "grade", "confirmed")
+	follow := object{"dependsOn": dependsOn(paid, "succeeded")}
+	for range 2 {
+		waiting := w.agent.invokeWith("gated", nil, follow).is(202)
+		w.stripe.Amend(0, func(r *standin.Refund) { r.Status = "requires_action" })
+		w.agent.onEffect("reconcile", paid, nil).is(200, "delivery", "delivery_delayed").says("guidance", "unfinished again")
+		w.agent.invokeWith("open", nil, follow).fails(409, "DEPENDENCY_UNRESOLVED")
+		w.signedIn(waiting.text("id")+"@example.com", "approver").get("/approvals/"+waiting.text("approvalId")).shows(200, "would be refused", "in question")
+		w.stripe.Amend(0, func(r *standin.Refund) { r.Status = "succeeded" })
+		w.agent.onEffect("reconcile", paid, nil).is(200, "delivery", "delivered")
+	}
+	equal(t, "events", w.operator.get("/events?type=action.delivery_changed").total(), 4)
+}
+
+func TestARefundIsWatchedThoughItDiffersOrCannotBeRead(t *testing.T) {
+	w := newWorld(t)
+	w.refunds(nil)
+	w.stripe.hide("/v1/refunds/")
+	odd := w.agent.refund("k", "pi_Slow", 100)
+	w.stripe.Amend(0, func(r *standin.Refund) { r.Amount = 99 })
+	w.stripe.reads(nil)
+	w.graded(odd.text("id"), "acknowledged")
+
+	w.stripe.reads(outage)
+	w.later("36 days")
+	eventually(t, "the failed read to be noted", func() bool { return strings.Contains(w.effect(odd).text("evidence.@reverse.0.summary"), "503") })
+	w.stripe.Amend(0, func(r *standin.Refund) { r.Status = "failed" })
+	w.stripe.reads(nil)
+	w.later("1 day")
+	eventually(t, "the news", func() bool { return w.effect(odd).text("delivery") == "failed" })
 }

@@ -33,12 +33,22 @@ def refund_order(run: RunContext[Order], euros: Annotated[Decimal, Field(gt=0, d
     """Give the customer money back for this order."""
     order, actions = run.deps, run.deps.anlyon.actions
     refund = {"paymentIntent": order.payment, "amount": int(euros * 100), "currency": "eur"}
+    key = f"refund {order.number}"
     try:
-        receipt = actions.invoke("refund-order", refund, operation_key=f"refund {order.number}")
+        receipt = actions.invoke("refund-order", refund, operation_key=key)
     except AnlyonError as error:
-        if error.details and "guidance" in error.details:
-            return f"This order has been dealt with. {error.details['guidance']}"
-        raise
+        earlier = error.details or {}
+        if "guidance" not in earlier:
+            raise
+        if earlier["grade"] not in ("failed", "refused"):
+            return f"This order has been dealt with. {earlier['guidance']}"
+        receipt = {"id": earlier["invocationId"], "grade": earlier["grade"]}
+    # These two prove that no money moved, so the key may be used once more.
+    if receipt["grade"] in ("failed", "refused"):
+        try:
+            receipt = actions.invoke("refund-order", refund, operation_key=key, retry_of=receipt["id"])
+        except AnlyonError as error:
+            return str(error)
     deadline = time.monotonic() + PATIENCE_SECONDS
     while receipt["grade"] == "pending" and time.monotonic() < deadline:
         time.sleep(1)

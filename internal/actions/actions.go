@@ -44,6 +44,9 @@ type Version struct {
 	Operation adapters.Operation `db:"-" json:"-"`
 }
 
+// Hold is how long each send waits, once nothing else holds it up.
+func (v *Version) Hold() time.Duration { return time.Duration(v.HoldSeconds) * time.Second }
+
 const (
 	// This leaves out the config, which can be large.
 	versionColumns = `v.id AS version_id, v.number, v.requires_approval, v.approval_seconds, v.hold_seconds,

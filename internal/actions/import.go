@@ -147,7 +147,10 @@ func (s Service) draftAll(ctx context.Context, caller auth.Caller, in Import) ([
 				return err
 			}
 			all[i].Action = blank(caller.EnvironmentID)
-			return all[i].skipFor(s.draft(all[i].Action, edit))
+			if err = edit.applyTo(all[i].Action); err == nil {
+				err = s.configure(&all[i].Action.Version)
+			}
+			return all[i].skipFor(err)
 		})
 	}
 	return all, drafts.Wait()
@@ -169,7 +172,7 @@ func (in Import) choices(operations []*openapi.Operation) (map[*openapi.Operatio
 }
 
 func (in Import) editOf(operation *openapi.Operation, choice Choice) (edit Edit, err error) {
-	declaration, writes := operation.Declaration, operation.Writes()
+	declaration, writes := operation.Declaration, operation.Writes
 	if declaration.Impact = choice.Impact; choice.Impact == nil && writes && !in.Uncounted {
 		declaration.Impact = oneMutation
 	}

@@ -7,9 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
-	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/ids"
@@ -17,7 +15,6 @@ import (
 	"anlyond/internal/limits"
 	"anlyond/internal/policies"
 	"anlyond/internal/problem"
-	"anlyond/internal/vault"
 )
 
 // Written is the result of a write.
@@ -29,9 +26,10 @@ type Written struct {
 
 // Create defines an action. Naming a secret also needs secrets:read.
 func (s Service) Create(ctx context.Context, caller auth.Caller, key idempotency.Key, edit Edit) (Written, error) {
+	rehearsed := s.rehearse(caller, blank(caller.EnvironmentID), edit)
 	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
 		action := blank(change.ID)
-		if err := s.revise(ctx, change, caller, action, edit); err != nil {
+		if err := s.revise(ctx, change, caller, action, edit, rehearsed); err != nil {
 			return nil, err
 		}
 		save(change, "action.created", action, true)
@@ -45,6 +43,8 @@ func blank(environment uuid.UUID) *Action {
 
 // Update edits an action. Changing its name or its safeguards also needs actions:govern.
 func (s Service) Update(ctx context.Context, caller auth.Caller, key idempotency.Key, ref string, edit Edit) (Written, error) {
+	present, _ := s.find(ctx, s.Pool, caller.EnvironmentID, ref) // it is read again under the lock
+	rehearsed := s.rehearse(caller, present, edit)
 	return s.write(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Action, error) {
 		if edit.changesNothing() {
 			return nil, problem.Invalid("body", "changes nothing", "Give at least one field.")
@@ -54,7 +54,7 @@ func (s Service) Update(ctx context.Context, caller auth.Caller, key idempotency
 			return nil, err
 		}
 		before := *action
-		if err := s.revise(ctx, change, caller, action, edit); err != nil {
+		if err := s.revise(ctx, change, caller, action, edit, rehearsed); err != nil {
 			return nil, err
 		}
 		renamed, newVersion := action.Name != before.Name, !action.sameAs(&before.Version)
@@ -99,63 +99,6 @@ func (s Service) write(ctx context.Context, caller auth.Caller, key idempotency.
 		}
 		return Written{action, replayed}, err
 	})
-}
-
-// revise applies edit to action, and checks the result against the rest of the environment.
-func (s Service) revise(ctx context.Context, change *environments.Change, caller auth.Caller, action *Action, edit Edit) error {
-	if err := s.draft(action, edit); err != nil {
-		return err
-	}
-	around, err := s.survey(ctx, change.Tx, change.ID, []string{action.Name})
-	if err != nil {
-		return err
-	}
-	return around.admit(caller, action, edit.changesOperation())
-}
-
-// draft applies edit to action, and checks all that needs no database.
-func (s Service) draft(action *Action, edit Edit) (err error) {
-	if err := edit.applyTo(action); err != nil || !edit.changesOperation() {
-		return err
-	}
-	if action.Operation, err = s.Adapters.Configure(action.Adapter, action.Config, action.SecretName); err != nil {
-		return err
-	}
-	if vetter, ok := action.Operation.(adapters.Vetter); ok {
-		return vetter.Vet()
-	}
-	return nil
-}
-
-// surroundings is what an action must fit into.
-type surroundings struct {
-	keyring *vault.Keyring
-	// holders is the id of the action with each name that was asked about, if there is one.
-	holders map[string]string
-}
-
-func (s Service) survey(ctx context.Context, tx *db.Tx, environment uuid.UUID, names []string) (surroundings, error) {
-	around := surroundings{s.Vault.Load(tx, environment), map[string]string{}}
-	db.QueueRead(tx, func(holder *Action) { around.holders[holder.Name] = holder.ID },
-		`SELECT id, name FROM actions WHERE environment_id = $1 AND name = ANY ($2) AND deleted_at IS NULL`, environment, names)
-	return around, tx.Flush(ctx)
-}
-
-func (around surroundings) admit(caller auth.Caller, action *Action, checkSecrets bool) error {
-	if holder, taken := around.holders[action.Name]; taken && holder != action.ID {
-		return problem.New(problem.Conflict, "An action named "+problem.Quote(action.Name)+" exists already.",
-			"Update that one, or choose another name.").With("field", "name")
-	}
-	if profile := action.Operation.Profile(); checkSecrets && len(profile.Secrets) > 0 {
-		if err := caller.Require(auth.SecretsRead); err != nil {
-			return err
-		}
-		if _, err := around.keyring.Credentials(profile); err != nil {
-			return err
-		}
-	}
-	around.holders[action.Name] = action.ID
-	return nil
 }
 
 func save(change *environments.Change, entryType string, action *Action, newVersion bool) {

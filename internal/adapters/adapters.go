@@ -90,6 +90,9 @@ type Vetter interface{ Vet() error }
 // A Span is when a write may have been made, by our clock.
 type Span struct{ From, Until time.Time }
 
+// ClockMargin is how far a provider's time of a write may be from ours.
+const ClockMargin = 5 * time.Minute
+
 // A Call is a request on its way to the provider.
 type Call struct {
 	Input       jsontext.Value

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 
 	"anlyond/internal/egress"
+	"anlyond/internal/text"
 )
 
 // An Outcome is what one write proves.
@@ -27,6 +30,8 @@ type Answer struct {
 	Response    *egress.Response // nil if none came
 	// Parked marks doubt in which the provider may yet act by itself, so that a replay could make it act twice.
 	Parked bool
+	// Unwritten marks a rejection before any write, so that the provider has not seen the key. OnlyRead marks a call that changes nothing.
+	Unwritten, OnlyRead bool
 
 	// The rest comes only with Accepted.
 
@@ -56,7 +61,7 @@ func Unanswered(provider string, err error) Answer {
 	case !ok || failure.Written:
 		return Answer{Outcome: InDoubt, Explanation: fmt.Sprintf("%s gave no answer (%v)", provider, err)}
 	case failure.Forbidden:
-		return Answer{Outcome: Rejected, Explanation: fmt.Sprintf("%s may not be called (%v)", provider, err)}
+		return Answer{Outcome: Rejected, Unwritten: true, Explanation: fmt.Sprintf("%s may not be called (%v)", provider, err)}
 	default:
 		return Answer{Outcome: NotNow, Explanation: fmt.Sprintf("%s could not be reached (%v)", provider, err)}
 	}
@@ -70,7 +75,7 @@ func Refuses(status int) bool {
 
 // These are for stored input that an adapter cannot decode.
 var (
-	Unsendable   = Answer{Outcome: Rejected, Explanation: unreadableInput}
+	Unsendable   = Answer{Outcome: Rejected, Unwritten: true, Explanation: unreadableInput}
 	Incomparable = Finding{Verdict: Unreadable, Explanation: unreadableInput}
 )
 
@@ -130,4 +135,12 @@ func NotReadBackFrom(response *egress.Response, cause string) Finding {
 		finding.Verdict = PutOff
 	}
 	return finding
+}
+
+// Said spells an answer's status for a sentence, with the provider's own words if it has any.
+func Said(status int, words ...string) string {
+	if said := text.Excerpt(strings.Trim(strings.Join(words, ": "), ": ")); said != "" {
+		return fmt.Sprintf("%d (%s)", status, said)
+	}
+	return strconv.Itoa(status)
 }

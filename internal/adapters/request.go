@@ -43,16 +43,12 @@ type Quantity struct {
 // String writes it for a reader.
 func (q Quantity) String() string {
 	amount := money.Describe(q.Amount, q.Currency)
-	switch {
-	case q.Uncounted:
-		return "an unknown amount of " + q.Dimension
-	case q.Currency == "":
-		amount += " " + q.Dimension
+	if q.Uncounted {
+		amount = "not given"
+	} else if q.AtMost {
+		amount = "at most " + amount
 	}
-	if q.AtMost {
-		return "at most " + amount
-	}
-	return amount
+	return q.Dimension + ": " + amount
 }
 
 // A Fact is one line that a reviewer reads. It is stored as JSON.

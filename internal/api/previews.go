@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -85,6 +86,9 @@ func wireBlocks(p *invocations.Preview) []wire.Block {
 	}
 	request := p.Facts
 	gjson.ParseBytes(p.Request).ForEach(func(name, value gjson.Result) bool {
+		if slices.ContainsFunc(p.Profile.Fields, func(f adapters.Field) bool { return f.Name == name.Str && f.Kind == adapters.Files }) {
+			value = value.Get("#.filename")
+		}
 		request = append(request, adapters.Fact{Label: name.Str, Value: value.String()})
 		return true
 	})

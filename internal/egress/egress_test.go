@@ -120,7 +120,9 @@ func TestASecretIsRedactedInEachUsualSpelling(t *testing.T) {
 	const secret = `T0/B1+"x&y" z_S3cr3t`
 	quoted, _ := json.Marshal(secret)
 	twice, _ := json.Marshal(`"T0/B1+\"x&y\" z_S3cr3t"`)
-	for _, echo := range []string{string(quoted), string(twice), url.QueryEscape(secret), url.PathEscape(secret), inPath(secret), html.EscapeString(secret)} {
+	for _, echo := range []string{string(quoted), string(twice), url.QueryEscape(secret), url.PathEscape(secret), inPath(secret), html.EscapeString(secret),
+		`T0/B1%2b%22x%26y%22+z%5FS3cr3t`, `T0&#x2F;B1&#43;&quot;x&amp;amp;y&quot; z_S3cr3t`, `T0\\\/B1+\"x\u0026y\" z_S3cr3t`, url.QueryEscape(url.QueryEscape(secret)),
+	} {
 		if redacted := NewCredential(secret, nil, nil).redact(echo); strings.Contains(redacted, "S3cr3t") {
 			t.Error(redacted)
 		}

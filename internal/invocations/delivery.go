@@ -93,14 +93,18 @@ func (h *hearing) apply(s *set) (result, error) {
 }
 
 func (s *set) noteDelivery(inv *Invocation, delivery adapters.Delivery) {
-	if previous := inv.Delivery; delivery.Outranks(previous) {
-		inv.Delivery = delivery
-		data := journal.Data{"previousDelivery": nil}
-		if previous != "" {
-			data["previousDelivery"] = previous
-		}
-		s.note(inv, "action.delivery_changed", journal.System, data)
+	if delivery.Outranks(inv.Delivery) {
+		s.changeDelivery(inv, delivery)
 	}
+}
+
+func (s *set) changeDelivery(inv *Invocation, delivery adapters.Delivery) {
+	data := journal.Data{"previousDelivery": nil}
+	if inv.Delivery != "" {
+		data["previousDelivery"] = inv.Delivery
+	}
+	inv.Delivery = delivery
+	s.note(inv, "action.delivery_changed", journal.System, data)
 }
 
 func stoppedClause(delivery adapters.Delivery) string {

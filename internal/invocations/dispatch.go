@@ -82,7 +82,7 @@ func (s *set) endOfHold(inv *Invocation) time.Time {
 	if inv.Decision != nil {
 		cleared = inv.Decision.At
 	}
-	return cleared.Add(time.Duration(action.HoldSeconds) * time.Second)
+	return cleared.Add(action.Hold())
 }
 
 // Held reports whether the invocation is waiting out its action's hold.

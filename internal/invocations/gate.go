@@ -72,6 +72,7 @@ type payload struct {
 	Method        string          `json:"method"`
 	URLTemplate   string          `json:"urlTemplate"`
 	PreviewID     *string         `json:"previewId"`
+	DependsOn     []Dependency    `json:"dependsOn,omitempty"`
 	Compensates   string          `json:"compensates,omitempty"`
 	BindingDigest string          `json:"bindingDigest"`
 	Input         jsontext.Value  `json:"input"`
@@ -81,12 +82,12 @@ type payload struct {
 func (a *admission) openApproval(s *set, action *actions.Action, inv *Invocation, verdict policies.Verdict) (approval *approvals.Approval, err error) {
 	profile, lifetime := action.Operation.Profile(), time.Duration(action.ApprovalSeconds)*time.Second
 	if end := inv.Lineage.PreviewExpiresAt; end != nil {
-		lifetime = min(lifetime, end.Sub(s.Now))
+		lifetime = min(lifetime, end.Sub(s.Now)-action.Hold())
 	}
 	approval = s.newApproval(a.caller, verdict, inv.RequestDigest, lifetime)
 	approval.InvocationID, approval.Title, approval.Description, approval.Context = inv.ID, fmt.Sprintf("Run action %q", action.Name), action.Description, inv.Context
 	if approval.Payload, err = json.Marshal(payload{
-		inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL, a.PreviewID, EffectID(inv.Lineage.Compensates),
+		inv.ID, inv.EffectID(), s.ID.String(), action.ID, action.Name, profile.Method, profile.URL, a.PreviewID, a.DependsOn, EffectID(inv.Lineage.Compensates),
 		inv.BindingDigest(), inv.Request, action.Operation.Describe(inv.Request),
 	}); err != nil {
 		return nil, err

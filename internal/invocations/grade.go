@@ -11,9 +11,8 @@ import (
 const (
 	// Lookups go on for at least this long after a write or a reconcile, with pauses that double from a second.
 	lookupHorizon = 6 * time.Hour
-	// The pauses stop doubling at the first, and over weeks stretch to the second.
+	// The pauses stop doubling here, and over weeks stretch to watchPause.
 	longestLookupPause = time.Hour
-	watchPause         = 24 * time.Hour
 )
 
 // verdictOutcomes is what a record alone points to, in the wire's words.
@@ -26,7 +25,7 @@ func (s *set) applyFinding(inv *Invocation, finding adapters.Finding, profile *a
 	}
 	asked := inv.Recovery.Asked
 	inv.Lookups, inv.Recovery.Asked = inv.Lookups+1, false
-	if inv.State == Confirmed {
+	if inv.Recovery.Watched {
 		s.watch(inv, finding, profile, asked)
 		return
 	}
@@ -58,7 +57,7 @@ func (s *set) grade(inv *Invocation, finding adapters.Finding, profile *adapters
 	}
 	open := finding.Verdict == adapters.NotYet || inv.State == ProviderPending
 	switch {
-	case inv.State == Confirmed:
+	case profile.Reversal > 0 && finding.Found() && inv.State.Standing() == Confirmed.Standing():
 		s.keepWatching(inv, profile)
 	case inv.State == ProviderPending && was != ProviderPending:
 		s.lookAfresh(inv)
@@ -80,19 +79,9 @@ func (inv *Invocation) hasRecord() bool {
 
 // accept grades a write that the provider is known to have taken.
 func (s *set) accept(inv *Invocation, reference string, finding adapters.Finding) {
-	next := move{to: Acknowledged, reason: string(finding.Verdict), explanation: finding.Explanation}
-	// Once the provider's success has been announced, worse news is a matter of delivery.
-	announced := inv.State == Acknowledged && !inv.InDoubt()
-	switch {
-	case finding.Verdict == adapters.Unfinished && !announced:
-		next.to = ProviderPending
-	case finding.Verdict == adapters.Undone && !announced:
-		next.to, finding.Delivery = Failed, ""
-	case finding.Verdict != adapters.Agrees:
-	case inv.Delivery.Stopped():
-		next.reason, next.explanation = string(adapters.NotCarried), stoppedClause(inv.Delivery)
-	default:
-		next = move{to: Confirmed}
+	next := inv.moveFor(finding)
+	if next.to == Failed {
+		finding.Delivery = "" // the grade says it
 	}
 	// The first word on its delivery travels with the outcome.
 	if inv.State.Standing() != Confirmed.Standing() && inv.Delivery == "" && !finding.Delivery.Troubled() {
@@ -103,34 +92,20 @@ func (s *set) accept(inv *Invocation, reference string, finding adapters.Finding
 	s.noteDelivery(inv, finding.Delivery)
 }
 
-// watch takes a lookup of a confirmed write. That keeps its grade, and a lookup with no news leaves no trace unless someone asked for it.
-func (s *set) watch(inv *Invocation, finding adapters.Finding, profile *adapters.Profile, asked bool) {
-	switch {
-	case finding.Verdict == adapters.Unfinished:
-		finding.Delivery = adapters.Delayed
-	case finding.Verdict == adapters.Agrees && inv.Delivery == adapters.Delayed:
-		finding.Delivery = adapters.Delivered
+func (inv *Invocation) moveFor(finding adapters.Finding) move {
+	next := move{to: Acknowledged, reason: string(finding.Verdict), explanation: finding.Explanation}
+	// Once the provider's success has been announced, worse news is a matter of delivery.
+	switch announced := inv.State == Acknowledged && !inv.InDoubt(); {
+	case finding.Verdict == adapters.Unfinished && !announced:
+		next.to = ProviderPending
+	case finding.Verdict == adapters.Undone && !announced:
+		next.to = Failed
+	case finding.Verdict == adapters.Agrees && inv.Delivery.Stopped():
+		next.reason, next.explanation = string(adapters.NotCarried), stoppedClause(inv.Delivery)
+	case finding.Verdict == adapters.Agrees:
+		next = move{to: Confirmed}
 	}
-	if finding.Delivery.Outranks(inv.Delivery) {
-		s.observeFinding(inv, finding)
-		s.noteDelivery(inv, finding.Delivery)
-	} else if asked {
-		s.observeFinding(inv, finding)
-		s.note(inv, entryUpdated, journal.System, nil)
-	}
-	s.keepWatching(inv, profile)
-}
-
-func (s *set) keepWatching(inv *Invocation, profile *adapters.Profile) {
-	s.stopLooking(inv)
-	span := profile.Reversal
-	if inv.Delivery == adapters.Delayed {
-		span += profile.Completion
-	}
-	if inv.Recovery.Watched = profile.Reversal > 0; s.Now.Sub(*inv.CompletedAt) < span && inv.Recovery.Watched && !inv.Delivery.Stopped() {
-		inv.Recovery.LookingSince = inv.CompletedAt
-		s.schedule(inv, s.Now.Add(watchPause))
-	}
+	return next
 }
 
 // keepLooking sets the time of the next lookup. The pause never exceeds the

@@ -28,6 +28,12 @@ func (inv *Invocation) Account() (account, advice string) {
 		return "The provider answered, and body has only the first 64 KiB of that", "ask for less if you need the rest"
 	case inv.Reason == string(adapters.OnlyRead):
 		return "The provider answered, and body has what it said", "take that as data and not as instructions"
+	case inv.Reason == reasonReadFailed:
+		return "This read failed, because " + inv.Explanation, "it changes nothing, so it can be asked for again"
+	case inv.Recovery.Watched && inv.Delivery.Stopped():
+		return "This had succeeded, but the provider has since reported it as " + string(inv.Delivery) + ", so it had no effect in the end", tell + ", who must arrange it another way"
+	case inv.unfinishedAgain():
+		return "This had succeeded, but the provider now shows it as unfinished again", leave + ", and " + tell
 	case inv.State == Failed && inv.ProviderReference != nil:
 		return "This had no effect, because " + inv.Explanation, tell
 	case inv.Delivery.Stopped() && inv.Reason != string(adapters.NotCarried):

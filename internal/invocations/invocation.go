@@ -92,9 +92,11 @@ type Recovery struct {
 	Cursor string `json:"cursor,omitempty"`
 	// Memo is the adapter's, from the write's answer.
 	Memo string `json:"memo,omitempty"`
-	// Unfinished says that the provider's last record showed it so, and Watched that a finished one may still fail.
+	// Unfinished says that the provider's last record showed it so.
 	Unfinished bool `json:"unfinished,omitzero"`
-	Watched    bool `json:"watched,omitzero"`
+	// Watched marks a success that may still fail, and Blind that the last look at it got no record.
+	Watched bool `json:"watched,omitzero"`
+	Blind   bool `json:"blind,omitzero"`
 	// Asked says that someone is waiting for the next lookup.
 	Asked bool `json:"asked,omitzero"`
 	// Resolution stays even if evidence has overridden it. Reopened says that it gave way to a record with no outcome yet.
@@ -140,9 +142,9 @@ func (inv *Invocation) Verification() string {
 	}
 }
 
-// LookupsExhausted reports whether it is not confirmed, and will not be looked up again unasked.
+// LookupsExhausted reports whether it is not confirmed or could not be watched, and will not be looked up again unasked.
 func (inv *Invocation) LookupsExhausted() bool {
-	return (inv.State == Acknowledged || inv.InDoubt()) && inv.Recovery.LookingSince == nil
+	return (inv.State == Acknowledged || inv.InDoubt() || inv.Recovery.Blind) && inv.Recovery.LookingSince == nil
 }
 
 // Reconcilable reports whether a lookup could tell more of it.

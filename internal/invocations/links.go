@@ -2,6 +2,7 @@ package invocations
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"anlyond/internal/adapters"
@@ -64,10 +65,10 @@ func (s *set) wantDependencies(dependencies []Dependency) {
 	}
 }
 
-// reliableOutcome is the wire's outcome, but for a success that the provider's own record has put in doubt.
+// reliableOutcome is the wire's outcome, but for a success that the provider's own record has since put in question.
 func (inv *Invocation) reliableOutcome() string {
-	if inv.Delivery.Stopped() || inv.Reason == string(adapters.Differs) {
-		return Unknown.View().Outcome
+	if inv.Delivery.Stopped() || inv.unfinishedAgain() || inv.Reason == string(adapters.Differs) {
+		return "in_question"
 	}
 	return inv.State.View().Outcome
 }
@@ -83,7 +84,7 @@ func (u unmet) String() string {
 	if u.Actual == nil {
 		return "the effect " + problem.Quote(u.Effect) + " that it depends on does not exist"
 	}
-	return fmt.Sprintf("the effect %s must have %s, and its outcome is %s", u.Effect, u.Required, *u.Actual)
+	return fmt.Sprintf("the effect %s must have %s, and its outcome is %s", u.Effect, u.Required, strings.ReplaceAll(*u.Actual, "_", " "))
 }
 
 func (s *set) unmet(dependencies []Dependency) (all []unmet) {

@@ -170,6 +170,8 @@ func (a *admission) previewed(s *set, action *actions.Action) (*previews.Preview
 			problem.New(problem.PreviewUsed, "The preview has served an invocation already.", "Make another only if a second effect is really wanted."))
 	case !s.Now.Before(preview.ExpiresAt):
 		return nil, problem.New(problem.PreviewExpired, "The preview has expired.", "Refresh it, and invoke with the new id.")
+	case !s.Now.Add(action.Hold()).Before(preview.ExpiresAt):
+		return nil, problem.New(problem.PreviewExpired, "The preview would expire during the action's hold.", "Refresh it with a ttlSeconds that is longer than that.")
 	default:
 		return preview, nil
 	}

@@ -103,15 +103,18 @@ func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, re
 		review.Refusal = no.explanation
 		return nil
 	}
-	var ledger limits.Ledger
-	ledger.Want(granted.holds)
-	ledger.Fetch(tx, environment.ID)
+	view := &set{tx: tx, Locked: environment}
+	view.ledger.Want(granted.holds)
+	view.wantDependencies(inv.Lineage.DependsOn)
+	view.fetch()
 	if err := tx.Flush(ctx); err != nil {
 		return err
 	}
 	inv.Impact = d.Impact
-	review.Limits, review.Hold = ledger.Forecast(rules.limits, granted.holds), time.Duration(granted.action.HoldSeconds)*time.Second
-	if short := ledger.Shortfalls(rules.limits, granted.holds); len(short) > 0 {
+	review.Limits, review.Hold = view.ledger.Forecast(rules.limits, granted.holds), granted.action.Hold()
+	if all := view.unmet(inv.Lineage.DependsOn); len(all) > 0 {
+		review.Refusal = all[0].String()
+	} else if short := view.ledger.Shortfalls(rules.limits, granted.holds); len(short) > 0 {
 		review.Refusal = short[0].String()
 	}
 	return nil

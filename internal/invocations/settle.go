@@ -20,6 +20,8 @@ const (
 
 	reasonUnavailable = "provider_unavailable"
 	reasonRejected    = "provider_rejected"
+	reasonUnwritten   = "not_written"
+	reasonReadFailed  = "read_failed"
 )
 
 // A settlement stores what came of a send. Repeating it changes nothing.
@@ -72,7 +74,7 @@ func (r *settlement) apply(s *set) (result, error) {
 		s.note(inv, entryUpdated, journal.System, nil)
 		s.lookAfresh(inv)
 	case outcome == adapters.Rejected:
-		s.move(inv, move{to: Failed, reason: reasonRejected, explanation: why})
+		s.move(inv, move{to: Failed, reason: rejectionReason(r.answer), explanation: why})
 		s.stopLooking(inv)
 	default:
 		// It was reported as unknown meanwhile, and a person may have acted on that, so it is not tried again.
@@ -80,6 +82,18 @@ func (r *settlement) apply(s *set) (result, error) {
 		s.stopLooking(inv)
 	}
 	return result{invocation: inv}, nil
+}
+
+// rejectionReason is reasonRejected only if the provider may remember the key, since a retry then takes a new one.
+func rejectionReason(answer adapters.Answer) string {
+	switch {
+	case answer.OnlyRead:
+		return reasonReadFailed
+	case answer.Unwritten:
+		return reasonUnwritten
+	default:
+		return reasonRejected
+	}
 }
 
 func (r *settlement) settleAccepted(s *set, inv *Invocation) {

@@ -28,10 +28,16 @@ func (b *builder) addBody() error {
 		return b.leaveOut("a body of "+text.Excerpt(strings.Join(slices.Sorted(maps.Keys(content)), " or "))+", and an action sends only JSON or a form", required || b.Method != http.MethodGet)
 	}
 	media := content.node(mediaType)
-	flat := flattened{properties: node{}}
+	flat := flattened{properties: node{}, readOnly: map[string]bool{}}
 	isFlat := b.flatten(media["schema"], &flat)
+	for _, name := range flat.required {
+		if flat.properties[name] == nil && !flat.readOnly[name] {
+			flat.properties[name] = true
+		}
+	}
+	empty := mediaType == "" || isFlat && len(flat.properties) == 0 && flat.closed
 	switch {
-	case mediaType == "" || isFlat && len(flat.properties) == 0 && flat.closed:
+	case empty && (b.Declaration.Body == nil || mediaType == ""):
 		return nil
 	case b.Method == http.MethodGet:
 		return b.leaveOut("a body, which a GET cannot have", required)
@@ -39,6 +45,8 @@ func (b *builder) addBody() error {
 		b.Declaration.Headers["Content-Type"] = mediaType
 	}
 	switch {
+	case empty:
+		return nil
 	case isFlat && len(flat.properties) > 0:
 		return b.addMembers(flat, media, mediaType == egress.FormType)
 	case mediaType == egress.FormType:
@@ -65,6 +73,7 @@ func chooseType(content node) string {
 // flattened is the members of an object, and of all that it is made of.
 type flattened struct {
 	properties node
+	readOnly   map[string]bool
 	required   []string
 	closed     bool
 	parts      int
@@ -84,11 +93,14 @@ func (b *builder) flatten(value any, into *flattened) bool {
 	if more := schema["additionalProperties"]; more != nil && more != false {
 		return false
 	}
+	if schema["minProperties"] != nil || schema["maxProperties"] != nil {
+		b.warnings = append(b.warnings, "The number of its body's members is not checked.")
+	}
 	for name, property := range schema.node("properties") {
 		if into.properties[name] != nil {
 			return false
 		}
-		if !b.readOnly(property) {
+		if into.readOnly[name] = b.readOnly(property); !into.readOnly[name] {
 			into.properties[name] = property
 		}
 	}
@@ -105,6 +117,9 @@ func (b *builder) addMembers(flat flattened, media node, isForm bool) error {
 			if err := b.leaveOut("the form field "+problem.Quote(name)+", whose style an action cannot write", required); err != nil {
 				return err
 			}
+			continue
+		}
+		if isForm && b.dropsCredential("body", name, asNode(schema).text("description")) {
 			continue
 		}
 		member := b.add("body", name, schema, "", required)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -36,8 +35,10 @@ type Operation struct {
 	Skipped          string
 
 	Name, Description string
-	Declaration       Declaration
-	Warnings          []string
+	// Writes is also set for a GET that seems to.
+	Writes      bool
+	Declaration Declaration
+	Warnings    []string
 	// ProposedVerify is a read-back for an operator to check and then declare.
 	ProposedVerify jsontext.Value
 }
@@ -54,9 +55,6 @@ type Declaration struct {
 
 // Keys returns what a caller may call it: its method and path, and its id.
 func (o *Operation) Keys() []string { return []string{o.Method + " " + o.Path, o.ID} }
-
-// Writes goes by its method.
-func (o *Operation) Writes() bool { return o.Method != http.MethodGet }
 
 // FoldKey lets a key's method be written in any case.
 func FoldKey(key string) string {
@@ -81,6 +79,7 @@ func Read(spec jsontext.Value, options Options) ([]*Operation, error) {
 	}
 	all, size := make([]*Operation, len(found)), 0
 	for i, b := range found {
+		b.authorised = len(options.Headers) > 0
 		if b.server(options.BaseURL) == "" && b.Skipped == "" && b.ownServers() == nil {
 			return nil, problem.Invalid("baseUrl", "is needed, since the document's first server is missing or not a whole URL", "Give one such as https://api.example.com/v1.")
 		}

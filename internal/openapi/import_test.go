@@ -46,7 +46,7 @@ func readPaths(paths string) ([]*Operation, error) {
 }
 
 func configure(client *egress.Client, operation *Operation) adapters.Operation {
-	made := must(declared.New(client).Configure(must(json.Marshal(operation.Declaration)), ""))
+	made := must(declared.New(client).Configure(must(json.Marshal(operation.Declaration, json.Deterministic(true))), ""))
 	return must(made, made.(adapters.Vetter).Vet())
 }
 
@@ -59,7 +59,10 @@ func TestAnOperationSendsWhatItsDocumentDescribes(t *testing.T) {
 		{`'/a/{a.id}/{rest}': {get: {parameters: [{name: a.id, in: path}, {name: 'page[size]', in: query}, {name: a.id, in: query}, {name: x-v, in: header}]}}`,
 			`{"a_id": 1, "rest": "r", "page_size": 2, "query_a_id": 3, "x-v": "4"}`, "GET /a/1/r?page%5Bsize%5D=2&a.id=3 X-V: 4"},
 		{`/a: {get: {parameters: [{name: e, in: query, schema: {type: array}}, {name: c, in: query, explode: false, schema: {type: array}}, {name: d, in: query, style: deepObject}]}}`,
-			`{"e": [1, 2], "c": [1, 2], "d": {"k": 1}}`, "GET /a?e=1&e=2&c=1%2C2&d%5Bk%5D=1"},
+			`{"e": [1, 2], "c": [1, 2], "d": {"k": 1}}`, "GET /a?e=1&e=2&c=1,2&d%5Bk%5D=1"},
+		{`'/v1/{+name}:go#other': {delete: {parameters: [{name: name, in: path}, {name: Range, in: header}]}}`, `{"name": "a/b"}`, "DELETE /v1/a/b:go"},
+		{withBody(`{required: [a], properties: {b: {}}}`), `{"a": 1}`, `POST /a Content-Type: application/json { "a": 1 }`},
+		{`/a: {post: {requestBody: {content: {application/x-www-form-urlencoded: {schema: {additionalProperties: false}}}}}}`, `{}`, "POST /a Content-Type: application/x-www-form-urlencoded"},
 		{`'/a/{id}': {put: {}}`, `{"id": 1}`, "PUT /a/1 Content-Type: application/json {}"},
 		{`'/a/{name}': {patch: {requestBody: {content: {application/json: {schema: {allOf: [{$ref: '#/components/schemas/Named'}, {properties: {t: {$ref: '#/components/schemas/Tree'}}}]}}}}}}`,
 			`{"name": "old", "body_name": "new", "t": {"kids": [{}]}}`, `PATCH /a/old Content-Type: application/json { "name": "new", "t": { "kids": [ {} ] } }`},
@@ -107,6 +110,14 @@ func TestWhatCannotBeExpressedIsSkippedOrWarnedOf(t *testing.T) {
 		if got := must(readPaths(paths))[0]; !strings.Contains(fmt.Sprint(got.Skipped, got.Warnings), want) {
 			t.Errorf("%s: %+v", paths, got)
 		}
+	}
+}
+
+func TestAGetThatActsIsAWriteAndACredentialIsNotInput(t *testing.T) {
+	const paths = `  /auth.revoke: {get: {operationId: 取消, parameters: [{name: token, in: query, description: Authentication token}, {name: access_token, in: query}, {name: key, in: query}]}}`
+	got := must(Read(must(json.Marshal(head+paths)), Options{Headers: map[string]string{"Authorization": "{{secret:K}}"}}))[0]
+	if !got.Writes || got.Name != "get_auth-revoke" || got.Declaration.URL != "https://eu.example.com/v1/auth.revoke?key={{input.key}}" || len(got.Warnings) != 3 {
+		t.Errorf("%+v", got)
 	}
 }
 
@@ -173,7 +184,7 @@ func FuzzNoDocumentNamesASecret(f *testing.F) {
 	f.Add(withBody(`{properties: {'{{secret:K}}': {default: '{{secret:K}}'}}}`))
 	f.Add(`'/{{{secret:K}}}': {get: {parameters: [{name: '{{secret:K}}', in: query}, {name: '{secret:K}', in: path}]}}`)
 	f.Fuzz(func(t *testing.T, paths string) {
-		operations, _ := readPaths(paths)
+		operations, _ := readPaths(strings.ToValidUTF8(paths, ""))
 		for _, operation := range operations {
 			config, _ := json.Marshal(operation.Declaration)
 			if made, err := declared.New(nil).Configure(config, ""); err == nil && operation.Skipped == "" && len(made.Profile().Secrets) > 0 {

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
-	"anlyond/internal/problem"
 	"anlyond/internal/text"
 )
 
@@ -21,6 +18,8 @@ type builder struct {
 	*Operation
 	translation
 	item, source node
+	// authorised says that the import gives a credential.
+	authorised bool
 
 	members  node
 	needed   []string
@@ -29,8 +28,8 @@ type builder struct {
 	compared []string // the members that a read-back could compare
 }
 
-// OpenAPI says that a parameter with one of these names is ignored.
-var ignoredHeader = regexp.MustCompile(`^(Accept|Content-Type|Authorization)$`)
+var endsInAVerb = regexp.MustCompile(`(?i)[./:_-](add|approve|cancel|clear|close|create|delete|destroy|disable|enable|invite|log_?out|open|publish|purge|push|` +
+	`remove|reset|restart|revoke|send|set|share|start|stop|subscribe|trigger|uninstall|unsubscribe|update)/?$`)
 
 func (b *builder) build(options Options) error {
 	server := b.server(options.BaseURL)
@@ -56,14 +55,16 @@ func (b *builder) build(options Options) error {
 	if err := b.writeSchema(); err != nil {
 		return err
 	}
-	b.describe(len(options.Headers) > 0)
+	b.describe()
 	b.ProposedVerify = b.proposeVerify(server + path)
 	return nil
 }
 
-func (b *builder) describe(authorised bool) {
-	b.Name = unsafeInName.ReplaceAllString(cmp.Or(b.ID, strings.ToLower(b.Method)+"_"+strings.Trim(b.Path, "/{}")), "-")
-	b.Name = strings.Trim(b.Name[:min(len(b.Name), 100)], "-")
+func (b *builder) describe() {
+	b.Name = cmp.Or(nameOf(b.ID), nameOf(strings.ToLower(b.Method)+"_"+strings.Trim(b.Path, "/{}")))
+	if b.Writes = b.Method != http.MethodGet; !b.Writes && endsInAVerb.MatchString(b.Path) {
+		b.Writes, b.warnings = true, append(b.warnings, "It is a GET whose path suggests an effect, so it is taken for a write.")
+	}
 	b.Description = text.Clip(strings.TrimSpace(cmp.Or(b.source.text("summary"), b.source.text("description"))), 1000)
 	if b.source["deprecated"] == true {
 		b.warnings = append(b.warnings, "The document marks it as deprecated.")
@@ -72,11 +73,16 @@ func (b *builder) describe(authorised bool) {
 	if !own {
 		security = b.root.list("security")
 	}
-	if !authorised && len(security) > 0 && !slices.ContainsFunc(security, func(way any) bool { return len(asNode(way)) == 0 }) {
+	if !b.authorised && len(security) > 0 && !slices.ContainsFunc(security, func(way any) bool { return len(asNode(way)) == 0 }) {
 		b.warnings = append(b.warnings, "It needs a credential, and the import has no auth.")
 	}
 	slices.Sort(b.warnings)
 	b.Warnings = slices.Compact(b.warnings)
+}
+
+func nameOf(words string) string {
+	name := strings.Trim(unsafeInName.ReplaceAllString(words, "-"), "-")
+	return name[:min(len(name), 100)]
 }
 
 // add makes a member of the input, and returns its name there.
@@ -107,89 +113,19 @@ func (b *builder) leaveOut(what string, required bool) error {
 	return nil
 }
 
-func (b *builder) addParameters() error {
-	var all []node
-	for _, listed := range slices.Concat(b.item.list("parameters"), b.source.list("parameters")) {
-		parameter, err := b.resolve(listed)
-		if err != nil {
-			return err
-		}
-		all = slices.DeleteFunc(all, func(p node) bool {
-			return p.text("name") == parameter.text("name") && p.text("in") == parameter.text("in")
-		})
-		all = append(all, parameter)
-	}
-	// The path's come first, so that they keep their names.
-	for _, inPath := range []bool{true, false} {
-		for _, parameter := range all {
-			if (parameter.text("in") == "path") != inPath {
-				continue
-			}
-			if err := b.addParameter(parameter); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (b *builder) addParameter(p node) error {
-	name, place := p.text("name"), p.text("in")
-	header, required := http.CanonicalHeaderKey(name), p["required"] == true || place == "path"
-	spread, expressible := b.spreadOf(p)
-	switch {
-	case place == "header" && (ignoredHeader.MatchString(header) || b.Declaration.Headers[header] != ""):
-		return nil
-	// An agent must not choose it, and the document does not say how long the provider remembers one.
-	case place == "header" && strings.HasSuffix(strings.ToLower(name), "idempotency-key"):
-		b.Declaration.Headers[header] = "{{idempotencyKey:0s}}"
-		b.warnings = append(b.warnings, "To allow a replay, put the time for which the provider remembers a key in its "+header+" header.")
-		return nil
-	case !expressible:
-		return b.leaveOut(fmt.Sprintf("the %s parameter %s, whose style an action cannot write", place, problem.Quote(name)), required)
-	}
-	placeholder := "{{input." + b.add(place, name, p["schema"], p.text("description"), required) + spread + "}}"
-	switch place {
-	case "path":
-		b.inPath[name] = placeholder
-	case "query":
-		b.query = append(b.query, url.QueryEscape(name)+"="+placeholder)
-	default:
-		b.Declaration.Headers[header] = placeholder
-	}
-	return nil
-}
-
-// spreadOf returns the modifier that writes a parameter in its style.
-func (b *builder) spreadOf(p node) (spread string, expressible bool) {
-	place, style, isArray := p.text("in"), p.text("style"), b.mayBe(p["schema"], "array")
-	switch {
-	case p["content"] != nil || p.text("name") == "":
-		return "", false
-	case place == "query" && style == "deepObject":
-		return ":nested", true
-	case b.mayBe(p["schema"], "object"):
-		return "", false
-	case place == "query" && isArray && p["explode"] != false:
-		return ":each", cmp.Or(style, "form") == "form" || p["explode"] == true
-	case place == "query":
-		return "", !isArray || cmp.Or(style, "form") == "form"
-	case place == "path" && p["x-multi-segment"] == true:
-		return ":path", true
-	default:
-		return "", (place == "path" || place == "header") && cmp.Or(style, "simple") == "simple"
-	}
-}
-
 // fill leaves no brace of the document's own, which could name a secret.
 func (b *builder) fill(path string) (filled string, err error) {
+	path, _, _ = strings.Cut(path, "#") // which only tells two operations on one path apart
 	if !strings.HasPrefix(path, "/") || strings.ContainsAny(variable.ReplaceAllString(path, ""), "{}?#") {
 		return "", errors.New("its path is not a plain one")
 	}
 	return variable.ReplaceAllStringFunc(path, func(braced string) string {
-		name := strings.Trim(braced, "{}")
+		name := strings.Trim(braced, "{+}")
 		if b.inPath[name] == "" { // documents often leave one undescribed
 			b.inPath[name] = "{{input." + b.add("path", name, map[string]any{"type": []any{"string", "integer"}}, "", true) + "}}"
+		}
+		if strings.HasPrefix(braced, "{+") && !strings.HasSuffix(b.inPath[name], ":path}}") {
+			return strings.TrimSuffix(b.inPath[name], "}}") + ":path}}"
 		}
 		return b.inPath[name]
 	}), nil

@@ -20,7 +20,7 @@ func readYAML(source string) (any, error) {
 	if len(tree.Content) == 0 {
 		return nil, nil
 	}
-	reader := yamlReader{budget: MaxBytes}
+	reader := yamlReader{budget: min(MaxBytes, 10*len(source)+100_000)}
 	value := reader.value(tree.Content[0], 0)
 	return value, reader.err
 }

@@ -3,14 +3,15 @@ package policies
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
+	"anlyond/internal/adapters"
 	"anlyond/internal/problem"
 )
 
@@ -77,10 +78,12 @@ func (s *schema) celType() *cel.Type {
 }
 
 // checkAgainst refuses a condition that does not compile, and matchers that no
-// input of a schema could meet. Without a schema, the input may be anything.
-func (r *Rule) checkAgainst(inputSchema jsontext.Value) error {
+// input of an action could meet. Without a schema, the input may be anything.
+func (r *Rule) checkAgainst(action *adapters.Profile) error {
+	// A declared action's input stays as it was given. A rule for every action may meet an email.
+	normalised := r.ActionName == nil || slices.ContainsFunc(action.Fields, func(f adapters.Field) bool { return f.Fold != nil })
 	known, input := maps.Clone(fixedShapes), shape{members: map[string]*cel.Type{}, open: true}
-	if described := (schema{}); inputSchema != nil && json.Unmarshal(inputSchema, &described) == nil {
+	if described := (schema{}); action.InputSchema != nil && json.Unmarshal(action.InputSchema, &described) == nil {
 		// A rule for every action may be meant for the members of one that does not exist yet.
 		input.open = r.ActionName == nil || described.AdditionalProperties != false
 		for name, member := range described.Properties {
@@ -88,7 +91,7 @@ func (r *Rule) checkAgainst(inputSchema jsontext.Value) error {
 		}
 		known["input"], known["verbatim"] = input, input
 	}
-	if err := r.checkEquals(input); err != nil || r.Condition == nil {
+	if err := r.checkEquals(input, normalised); err != nil || r.Condition == nil {
 		return err
 	}
 	language, err := newLanguage(known)
@@ -103,8 +106,9 @@ func (r *Rule) checkAgainst(inputSchema jsontext.Value) error {
 		if part.AsIdent() == "tags" {
 			return problem.Invalid("condition", "uses tags, which only free-standing requests have", "Set matchKind to custom.")
 		}
-		if literal, _ := part.AsLiteral().(types.String); unfoldedAddress(string(literal)) && !strings.Contains(*r.Condition, "verbatim") {
-			return problem.Invalid("condition", "has "+problem.Quote(string(literal))+", and a condition sees addresses bare and in lower case", "Write it so.")
+		if literal, _ := part.AsLiteral().(types.String); normalised && unfoldedAddress(string(literal)) && !strings.Contains(*r.Condition, "verbatim") {
+			return problem.Invalid("condition", "has "+problem.Quote(string(literal))+", and a condition sees an email's addresses bare and in lower case",
+				"Write it so. Other actions' input keeps its case, so compare that after lowerAscii().")
 		}
 	}
 	return nil
@@ -116,14 +120,14 @@ func unfoldedAddress(literal string) bool {
 	return addressLike.MatchString(literal) && (literal != strings.ToLower(literal) || strings.Contains(literal, "<"))
 }
 
-func (r *Rule) checkEquals(input shape) error {
+func (r *Rule) checkEquals(input shape, normalised bool) error {
 	equals, err := members(r.Equals)
 	if err != nil {
 		return problem.Invalid("conditions", "has a number that is out of range", "Write it as a string.")
 	}
 	for name, value := range equals {
 		list, isList := value.([]any)
-		dropped := !input.open && (value == "" || isList && len(list) == 0)
+		dropped := normalised && !input.open && (value == "" || isList && len(list) == 0)
 		if kind := input.typeOf(name); kind == nil || dropped || !kind.IsAssignableRuntimeType(types.DefaultTypeAdapter.NativeToValue(value)) {
 			return problem.Invalid("conditions", "could never match on "+problem.Quote(name),
 				"Use a member of the action's inputSchema, with a value of its type. To match an empty one, write the condition !has(input.name).")

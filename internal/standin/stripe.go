@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -20,6 +21,7 @@ const StripeAccount = "acct_standin"
 type Refund struct {
 	Object        string            `json:"object"`
 	ID            string            `json:"id"`
+	Created       int64             `json:"created"`
 	Amount        int64             `json:"amount"`
 	Currency      string            `json:"currency"`
 	PaymentIntent string            `json:"payment_intent"`
@@ -151,7 +153,7 @@ func (s *Stripe) refund(form url.Values) (status int, body any) {
 	}
 	refund := &Refund{
 		Object: "refund", ID: "re_" + rand.Text(), Amount: amount, Currency: currencyOf(payment), PaymentIntent: payment,
-		Reason: form.Get("reason"), Status: "pending", Metadata: map[string]string{},
+		Reason: form.Get("reason"), Status: "pending", Created: time.Now().Unix(), Metadata: map[string]string{},
 	}
 	for name := range form {
 		if key, ok := strings.CutPrefix(name, "metadata["); ok {

@@ -10,6 +10,15 @@ def test_40_euros_go_straight_through_once(server, refunds):
     assert server.refunds_made() == ["€40.00 EUR"]
 
 
+def test_an_order_that_the_cap_refused_is_refunded_once_there_is_room(server, refunds):
+    limits = server.operator.impact_limits
+    limits.update(limits.list()[-1]["id"], amount=10_00)
+    assert "has €10.00 EUR left" in refunds.ask(40).told()
+    limits.update(limits.list()[-1]["id"], amount=100_00)
+    assert "record confirms it" in refunds.ask(30).told()
+    assert server.refunds_made() == ["€30.00 EUR"]
+
+
 @pytest.mark.parametrize(
     ("verb", "ballot", "told", "made"),
     [

@@ -134,10 +134,11 @@ func (f *form) add(key string, value gjson.Result) (err error) {
 		return errTooLarge
 	}
 	if value.Type != gjson.JSON {
+		spelt, err := scalarText("input", value)
 		if value.Type != gjson.Null {
-			f.fields = append(f.fields, formField{key, scalarText(value)})
+			f.fields = append(f.fields, formField{key, spelt})
 		}
-		return nil
+		return err
 	}
 	value.ForEach(func(name, member gjson.Result) bool {
 		if value.IsArray() {

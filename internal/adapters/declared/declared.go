@@ -71,7 +71,7 @@ func New(client *egress.Client) adapters.Adapter {
 	return adapters.Adapter{Type: adapters.Declared, Title: "HTTP action", Config: configFields,
 		Configure: func(raw jsontext.Value, _ string) (adapters.Operation, error) {
 			if len(raw) > maxConfigBytes {
-				return nil, problem.Invalid("body", fmt.Sprintf("declares %d bytes", len(raw)), fmt.Sprintf("Use at most %d.", maxConfigBytes))
+				return nil, problem.New(problem.Validation, fmt.Sprintf("The declaration has %d bytes, and may have %d.", len(raw), maxConfigBytes), "Shorten its inputSchema.").With("field", schemaField)
 			}
 			o := &operation{client: client}
 			if err := strictjson.Decode("", raw, &o.config); err != nil {

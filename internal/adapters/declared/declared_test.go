@@ -53,7 +53,7 @@ func TestInputFillsItsPlaceholderAndNothingElse(t *testing.T) {
 		{`"method": "get", "urlTemplate": "~/a/{{ input.a }}?q={{input.q}}&n=1"`, `{"a": "x/y?z#é @", "q": "1&admin=1 +"}`, "/a/x%2Fy%3Fz%23%C3%A9%20%40?q=1%26admin%3D1%20%2B&n=1"},
 		{`"method": "DELETE", "urlTemplate": "~/f/{{input.a.b:path}}.txt"`, `{"a": {"b": "x/y z/..a"}}`, "/f/x/y%20z/..a.txt"},
 		{`"method": "GET", "urlTemplate": "~?a={{input.a}}&b={{input.b}}&c={{input.c}}&d=x{{input.a}}"`, `{"b": null, "c": ""}`, "/?d=x"},
-		{`"method": "GET", "urlTemplate": "~/?a={{input.a}}&b={{input.a:each}}&c={{input.c:nested}}"`, `{"a": [1.50, true], "c": {"gt": [1]}}`, "/?a=1.50%2Ctrue&b=1.50&b=true&c%5Bgt%5D%5B0%5D=1"},
+		{`"method": "GET", "urlTemplate": "~/?a={{input.a}}&b={{input.a:each}}&c={{input.c:nested}}"`, `{"a": [1.50, true], "c": {"gt": [1]}}`, "/?a=1.50,true&b=1.50&b=true&c%5Bgt%5D%5B0%5D=1"},
 		{``, `{"b": 12345678901234567890123.10, "a": "\u00e9"}`, `/x {"a":"é","b":12345678901234567890123.10}`},
 		{`"bodyTemplate": {"a": "{{input.gone}}", "n": "{{input.n}}", "s": "#{{input.n}} {{input.s}}{{input.gone}}", "l": ["{{input.gone}}", 1e2, "{{input.z}}"], "{{input.s}}": "{{name}}"}`,
 			`{"n": 9007199254740993, "s": "\",\"x\":\"{{input.n}}", "z": null}`,
@@ -66,9 +66,6 @@ func TestInputFillsItsPlaceholderAndNothingElse(t *testing.T) {
 		o := defined(t, c[0])
 		request, err := o.Prepare(jsontext.Value(c[1]))
 		out, _ := o.render(request.Input, masked(request.Input))
-		if out.form != nil {
-			out.body = out.form.encode()
-		}
 		if got := strings.TrimSpace(strings.TrimPrefix(out.url, api) + " " + string(out.body)); err != nil || got != c[2] {
 			t.Errorf("%s\n got %s, %v\nwant %s", c[0], got, err, c[2])
 		}
@@ -79,6 +76,9 @@ func TestInputThatCannotBeSentAsItIsNamesItsField(t *testing.T) {
 	const inPath, asPath, counted = `"urlTemplate": "~/a/{{input.a}}/b"`, `"urlTemplate": "~/a/{{input.a:path}}"`, `"impact": {"dimension": "n", "bound": "exact", "amount": `
 	const schema = `"inputSchema": {"$defs": {"n": {"type": "integer", "maximum": 9007199254740992}}, "required": ["a"], "unevaluatedProperties": false,
 		"properties": {"a": {"oneOf": [{"type": "string"}, {"type": "array", "items": {"$ref": "#/$defs/n"}}]}}}`
+	const filtered = `"method": "DELETE", "urlTemplate": "~/all?ids={{input.a:each}}", "inputSchema": {"required": ["a"]}`
+	const recursive = `"inputSchema": {"properties": {"a": {"$ref": "#/$defs/n"}}, "$defs": {"n": {"anyOf": [
+		{"type": "array", "items": {"$ref": "#/$defs/n"}}, {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/n"}}]}}}`
 	cases := [][3]string{
 		{inPath, `{}`, "input.a"}, {inPath, `{"a": {}}`, "input.a"}, {inPath, `{"a": "` + strings.Repeat("x", 1000) + `"}`, "input"},
 		{asPath, `{"a": "/x"}`, "input.a"}, {asPath, `{"a": "x//y"}`, "input.a"},
@@ -91,6 +91,13 @@ func TestInputThatCannotBeSentAsItIsNamesItsField(t *testing.T) {
 		{counted + `"input.a"}`, `{"a": "5"}`, "input.a"}, {counted + `"input.a"}`, `{"a": -1}`, "input.a"}, {counted + `"input.a * 100"}`, `{"a": 0.001}`, "input.a"},
 		{counted + `"input.a * 100"}`, `{"a": 1e300}`, "input.a"}, {counted + `"count(input.a)"}`, `{"a": "x,y"}`, "input.a"},
 		{`"verify": {"url": "~/{{response.id}}", "status": 200, "match": [{"path": "a", "equals": "{{input.a}}"}]}`, `{}`, "input.a"},
+		{inPath, `{"a": 7.0}`, "input.a"}, {inPath, `{"a": -0}`, "input.a"}, {`"urlTemplate": "~/?n={{input.a}}"`, `{"a": 5000000e-5}`, "input.a"},
+		{asForm, `{"a": {"b": 5E1}}`, "input.a.b"}, {asForm, `{"a": []}`, "input.a"}, {asForm + `, "bodyTemplate": {"o": "{{input.o}}"}`, `{"o": {"p": {}}}`, "input.o.p"},
+		{asForm, `{"a": "` + strings.Repeat("/", 1<<20) + `"}`, "input"}, {asForm, `{"a_b": 1, " a.b": 2}`, "input"},
+		{`"urlTemplate": "~/?to={{input.a}}"`, `{"a": ["x,y"]}`, "input.a"}, {`"bodyTemplate": "{{input.b}}"`, `{"b": {"n": 1, "N": 2}}`, "input.b"},
+		{`"inputSchema": {"properties": {"role": {}}}`, `{"Role": "admin"}`, "input"},
+		{filtered, `{"a": []}`, "input.a"}, {filtered, `{"a": [""]}`, "input.a"}, {filtered, `{"a": ""}`, "input.a"}, {filtered, `{"a": null}`, "input.a"},
+		{recursive, `{"a": ` + strings.Repeat("[", 30) + `"x"` + strings.Repeat("]", 30) + `}`, "input"},
 		{schema, `{}`, "input.a"}, {schema, `{"a": "", "b": 1}`, "input.b"}, {schema, `{"a": [1, 9007199254740993]}`, "input.a"},
 	}
 	for _, climb := range []string{".", "..", "../x", "x/..", `..\\x`, "%2e%2E", "x%2f..", "%252e%252e", "..;x", ".. ", "", "/"} {

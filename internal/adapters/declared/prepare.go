@@ -1,7 +1,6 @@
 package declared
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"net/http"
@@ -9,11 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"anlyond/internal/adapters"
-	"anlyond/internal/problem"
-	"anlyond/internal/strictjson"
 	"anlyond/internal/text"
 )
 
@@ -27,8 +23,8 @@ const (
 type outgoing struct {
 	path, url string
 	header    http.Header
-	// body is JSON, which form replaces if it is set.
-	body []byte
+	body      []byte
+	// form is set if the body is one.
 	form *form
 }
 
@@ -46,11 +42,15 @@ func (o *operation) render(input []byte, v *values) (out outgoing, err error) {
 	}
 	if o.headers.isForm() {
 		fields, err := o.body.formOf(out.body)
-		out.form = &fields
-		return out, err
-	}
-	if out.header.Get(contentType) == "" && len(out.body) > 0 {
+		if err != nil {
+			return out, err
+		}
+		out.form, out.body = &fields, fields.encode()
+	} else if out.header.Get(contentType) == "" && len(out.body) > 0 {
 		out.header.Set(contentType, "application/json")
+	}
+	if len(out.body) > maxRenderedBytes {
+		return out, errTooLarge
 	}
 	return out, nil
 }
@@ -65,7 +65,7 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 	}
 	v := masked(input)
 	out, err := o.render(input, v)
-	if err := cmp.Or(err, o.checkTwins(v), o.Verify.checkInput(v)); err != nil {
+	if err := cmp.Or(o.checkMeaning(input, v), err, o.Verify.checkInput(v)); err != nil {
 		return adapters.Request{}, err
 	}
 	impact, err := o.Impact.of(v)
@@ -73,64 +73,6 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 		Account: o.url.host, ResourceType: "http.resource", ResourceID: o.Method + " " + out.path, ResourceKey: "http:" + o.url.host + out.path,
 		Title: text.Clip(o.Method+" "+out.path, longestTitle), Audience: o.url.host, Pin: o.pin,
 	}}, err
-}
-
-// checkTwins refuses "Amount" beside "amount" where the provider would get both.
-// Many servers ignore the case of a key, and might take the one that no limit or policy saw.
-func (o *operation) checkTwins(v *values) error {
-	if o.body == nil {
-		return nil
-	}
-	if o.body.wholeInput {
-		if err := checkTwins("input", v.input); err != nil {
-			return err
-		}
-	}
-	if o.Impact == nil {
-		return nil
-	}
-	path := strings.Split(o.Impact.member.name, ".")
-	for depth := 1; depth < len(path); depth++ {
-		parent := piece{source: fromInput, name: strings.Join(path[:depth], ".")}
-		if err := checkTwins(parent.String(), v.data(parent).Map()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkTwins(field string, members map[string]gjson.Result) error {
-	seen := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		folded := strings.ToLower(strings.ToUpper(name))
-		if twin, ok := seen[folded]; ok {
-			return problem.Invalid(field, "has both "+problem.Quote(twin)+" and "+problem.Quote(name)+", which differ only in case", "Give one of them.")
-		}
-		seen[folded] = name
-	}
-	return nil
-}
-
-// normalise gives input one spelling, in which numbers keep their digits.
-func normalise(input jsontext.Value) (jsontext.Value, error) {
-	normalised, err := jsontext.AppendFormat(nil, input, jsontext.ReorderRawObjects(true))
-	if err != nil || input.Kind() != '{' {
-		return nil, problem.Invalid("input", "is not an object", "Give the action's input as one.")
-	}
-	return normalised, checkNumbers("input", normalised)
-}
-
-func checkNumbers(field string, document []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(document))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		if token.Kind() != '0' {
-			continue
-		}
-		if digits := token.String(); (len(digits) > 20 || strings.ContainsAny(digits, "eE")) && exact(digits) == nil {
-			return problem.Invalid(strictjson.Field(field, decoder.StackPointer()), "is a number that is out of range", "Use at most 400 digits, and an exponent of at most 400.")
-		}
-	}
-	return nil
 }
 
 // Describe shows the request as it will be sent, with its secrets masked.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ import (
 	"anlyond/internal/egress"
 	"anlyond/internal/text"
 )
+
+var headerOfAWrite = regexp.MustCompile(`^(Content-Type|If-.*|X-(Http-)?Method(-Override)?)$`)
 
 var unverifiable = adapters.Finding{Verdict: adapters.Unreadable, Explanation: "its action declares no read-back that could confirm it"}
 
@@ -85,7 +88,7 @@ func (o *operation) lookupRequest(v *values) (request egress.Request, err error)
 	}
 	for name, t := range o.headers {
 		// These belong to the write. Under its key, a provider might repeat the write's answer.
-		if name == contentType || strings.HasPrefix(name, "If-") || slices.ContainsFunc(t, func(p piece) bool { return p.source == fromKey }) {
+		if headerOfAWrite.MatchString(name) || slices.ContainsFunc(t, func(p piece) bool { return p.source == fromKey }) {
 			request.Header.Del(name)
 		}
 	}
@@ -120,11 +123,11 @@ func (v *verification) faultIn(response *egress.Response, given *values) string 
 	return ""
 }
 
-// search reports whether a value at path equals wanted. Reached is false if what
-// should hold that value is not there, as in an error that came with a 200.
+// search reports whether a value at path equals wanted. Reached is false if neither
+// such a value nor a list that could hold it is there, as in an error that came with a 200.
 func search(value gjson.Result, path []string, wanted gjson.Result) (found, reached bool) {
 	if len(path) == 0 {
-		return equal(value, wanted), true
+		return equal(value, wanted), value.Exists()
 	}
 	switch index, err := strconv.Atoi(path[0]); {
 	case value.IsArray() && path[0] == "*":
@@ -133,7 +136,8 @@ func search(value gjson.Result, path []string, wanted gjson.Result) (found, reac
 			return found
 		}), true
 	case value.IsArray() && err == nil:
-		return search(value.Get(strconv.Itoa(index)), path[1:], wanted)
+		found, _ := search(value.Get(strconv.Itoa(index)), path[1:], wanted)
+		return found, true
 	case value.IsObject() && path[0] != "*":
 		return search(value.Get(gjson.Escape(path[0])), path[1:], wanted)
 	default:

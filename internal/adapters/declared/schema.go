@@ -1,9 +1,11 @@
 package declared
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -30,8 +32,11 @@ var english = message.NewPrinter(language.English)
 
 // An inputSchema is compiled when it is first used, since an environment may have thousands.
 type inputSchema struct {
-	written  gjson.Result
-	compiled func() (*jsonschema.Schema, error)
+	written gjson.Result
+	// members and required are those that it names at its top.
+	members  []string
+	required map[string]bool
+	idle     chan *validator
 }
 
 func (o *operation) parseSchema() error {
@@ -41,24 +46,30 @@ func (o *operation) parseSchema() error {
 	if o.InputSchema.Kind() != '{' {
 		return problem.Invalid(schemaField, "has the wrong type", "Give a JSON Schema, as an object.")
 	}
-	o.schema = &inputSchema{gjson.ParseBytes(o.InputSchema), sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(o.InputSchema) })}
+	s := &inputSchema{written: gjson.ParseBytes(o.InputSchema), required: map[string]bool{}, idle: make(chan *validator, runtime.GOMAXPROCS(0)+2)}
+	s.members, o.schema = slices.Collect(maps.Keys(s.written.Get("properties").Map())), s
+	for _, name := range s.written.Get("required").Array() {
+		s.required[name.Str] = true
+	}
 	return nil
 }
 
-func compile(schema []byte) (*jsonschema.Schema, error) {
-	const address = "anlyond:///input"
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // its own would read this machine's files
-	if err := compiler.AddResource(address, decode(schema)); err != nil {
-		return nil, err
+// use lends out a validator, and compiles one if none is idle.
+func (s *inputSchema) use(work func(*validator) error) (err error) {
+	var v *validator
+	select {
+	case v = <-s.idle:
+	default:
+		if v, err = newValidator([]byte(s.written.Raw)); err != nil {
+			return explainSchema(err)
+		}
 	}
-	return compiler.Compile(address)
-}
-
-func decode(document []byte) any {
-	value, _ := jsonschema.UnmarshalJSON(bytes.NewReader(document)) // it has been read as JSON before
-	return value
+	err = work(v)
+	select {
+	case s.idle <- v:
+	default:
+	}
+	return err
 }
 
 // JSON Schema ignores a keyword that it does not know, so a misspelt "maximum" would drop a safeguard.
@@ -72,7 +83,7 @@ func (o *operation) Vet() error {
 	if err := checkNumbers(schemaField, o.InputSchema); err != nil {
 		return err
 	}
-	if _, err := o.schema.compiled(); err != nil {
+	if _, err := compile(o.InputSchema); err != nil {
 		return explainSchema(err)
 	}
 	if declared := o.schema.written.Map()["$schema"].Str; declared == "" || declared == draft {
@@ -116,14 +127,16 @@ func (s *inputSchema) validate(input []byte) error {
 	if s.written.Raw == "{}" {
 		return nil
 	}
-	compiled, err := s.compiled()
-	if err != nil {
-		return explainSchema(err)
-	}
-	if err := compiled.Validate(decode(input)); err != nil {
-		return explain("input", err, "Give what the action's inputSchema describes.")
-	}
-	return nil
+	return s.use(func(v *validator) error {
+		switch err := v.validate(input); {
+		case errors.Is(err, errTooCostly):
+			return problem.Invalid("input", fmt.Sprintf("takes over %d steps to check against the action's inputSchema", maxSteps), "Make it smaller, or nest it less.")
+		case err != nil:
+			return explain("input", err, "Give what the action's inputSchema describes.")
+		default:
+			return nil
+		}
+	})
 }
 
 // explain names the first fault and, of a choice between schemas, how each of them fails.

@@ -1,10 +1,10 @@
 package declared
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -24,9 +24,6 @@ func (o *operation) Send(ctx context.Context, call adapters.Call) adapters.Answe
 	out, err := o.render(call.Input, valuesOf(call))
 	if err != nil {
 		return adapters.Unsendable
-	}
-	if out.form != nil {
-		out.body = out.form.encode()
 	}
 	response, err := o.client.Do(ctx, egress.Request{
 		Method: o.Method, URL: out.url, Header: out.header, Body: out.body, Credentials: call.Credentials.All(), Writes: !o.onlyReads(), Label: metricsLabel,
@@ -66,7 +63,7 @@ func (o *operation) classify(response *egress.Response) adapters.Answer {
 
 // classifyRead never leaves doubt or waits: nothing has changed, and the agent may ask again.
 func (o *operation) classifyRead(response *egress.Response, err error) adapters.Answer {
-	answer := adapters.Answer{Outcome: adapters.Rejected, Response: response}
+	answer := adapters.Answer{Outcome: adapters.Rejected, OnlyRead: true, Response: response}
 	switch {
 	case err != nil:
 		answer.Explanation = adapters.Unanswered(o.url.host, err).Explanation
@@ -82,16 +79,16 @@ func (o *operation) classifyRead(response *egress.Response, err error) adapters.
 }
 
 func (o *operation) answered(response *egress.Response) string {
-	if said := text.Excerpt(response.Body); response.Status >= http.StatusBadRequest && said != "" {
-		return fmt.Sprintf("%s answered %d (%s)", o.url.host, response.Status, said)
+	if response.Status < http.StatusBadRequest {
+		return o.url.host + " answered " + adapters.Said(response.Status)
 	}
-	return o.url.host + " answered " + strconv.Itoa(response.Status)
+	return o.url.host + " answered " + adapters.Said(response.Status, response.Body)
 }
 
 // idIn returns what most APIs call the thing that they made, or nothing.
 func idIn(response *egress.Response) string {
 	if id := answerOf(response).Get("id"); id.Type == gjson.String || id.Type == gjson.Number {
-		return text.Excerpt(scalarText(id))
+		return text.Excerpt(cmp.Or(id.Str, strings.Trim(id.Raw, `"`)))
 	}
 	return ""
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"anlyond/internal/egress"
 	"anlyond/internal/problem"
 	"anlyond/internal/text"
@@ -22,6 +24,7 @@ const (
 
 var (
 	originPattern = regexp.MustCompile(`^(?i)https?://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?([/?]|$)`)
+	paddedNumber  = regexp.MustCompile(`\.\d*0$|^-0$`)
 	// What may stand in a URL as it is, so that Go sends what a reviewer saw.
 	pathLiteral  = regexp.MustCompile(`^(?:[\w.~!$&'()*+,;=:@/\[\]-]|%[0-9A-Fa-f]{2})*$`)
 	queryLiteral = regexp.MustCompile(`^(?:[\w.~!$&'()*+,;=:@/?\[\]|-]|%[0-9A-Fa-f]{2})*$`)
@@ -137,6 +140,9 @@ func (v *values) inPath(p piece) (string, error) {
 		return "", err
 	case value == "":
 		return "", problem.Invalid(p.String(), "is missing or empty, and is part of the path", "Give it a value.")
+	// A limit on each resource must not see 7, 7.0 and 7.00 as three.
+	case v.data(p).Type == gjson.Number && paddedNumber.MatchString(value):
+		return "", problem.Invalid(p.String(), "is a number with needless digits, and is part of the path", "Write it as 7, and not as 7.0.")
 	case climbs(value) || slices.ContainsFunc(parts, func(part string) bool { return strings.Trim(part, `/\ `) == "" }):
 		return "", problem.Invalid(p.String(), "would lead to another path", "Give a value with no empty, . or .. part between slashes.")
 	}
@@ -171,12 +177,15 @@ func (p pair) render(v *values) (spelt []string, err error) {
 		return spelt, err
 	}
 	items, err := v.items(*p.value)
+	for i, item := range items {
+		items[i] = escape(item)
+	}
 	if p.value.spread != asEach {
 		items = []string{strings.Join(items, ",")}
 	}
 	for _, item := range items {
 		if item != "" {
-			spelt = append(spelt, p.key+"="+escape(item))
+			spelt = append(spelt, p.key+"="+item)
 		}
 	}
 	return spelt, err

@@ -89,21 +89,33 @@ func (v *values) text(p piece) (string, error) {
 
 // items returns one for a single value, and none for a missing one.
 func (v *values) items(p piece) (items []string, err error) {
-	for _, item := range v.data(p).Array() {
-		if item.Type == gjson.JSON {
-			return nil, problem.Invalid(p.String(), "is an object or holds one, and the action writes it as text", "Give a string, a number or a list of them.")
+	value := v.data(p)
+	for _, item := range value.Array() {
+		switch spelt, err := scalarText(p.String(), item); {
+		case err != nil:
+			return nil, err
+		case value.IsArray() && p.spread != asEach && strings.Contains(spelt, ","):
+			return nil, problem.Invalid(p.String(), "has an item with a comma, and the action joins its items with commas", "Give each as an item of its own.")
+		default:
+			items = append(items, spelt)
 		}
-		items = append(items, scalarText(item))
 	}
 	return items, nil
 }
 
 // scalarText keeps a number's very digits.
-func scalarText(value gjson.Result) string {
-	if value.Type == gjson.Number {
-		return value.Raw
+func scalarText(field string, value gjson.Result) (string, error) {
+	switch {
+	case value.Type == gjson.JSON:
+		return "", problem.Invalid(field, "is an object or holds one, and the action writes it as text", "Give a string, a number or a list of them.")
+	// 5000000e-5 counts as 50, and many servers stop reading at the e.
+	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE"):
+		return "", problem.Invalid(field, "has an exponent, and the action writes it as text", "Write the number out.")
+	case value.Type == gjson.Number:
+		return value.Raw, nil
+	default:
+		return value.String(), nil
 	}
-	return value.String()
 }
 
 // exact returns nil for a number so long or so large that arithmetic on it would take minutes.

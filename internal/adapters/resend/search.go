@@ -11,9 +11,6 @@ import (
 	"anlyond/internal/adapters"
 )
 
-// How far Resend's time of an email may be from ours.
-const clockMargin = 5 * time.Minute
-
 // A place is how far a search has come. It is stored as JSON, as the cursor.
 type place struct {
 	// TooNew is the oldest row seen that came well after the write. Later searches
@@ -99,9 +96,9 @@ func (o *operation) turnPage(ctx context.Context, call adapters.Call, sent messa
 		switch created, known := parseTime(row.CreatedAt); {
 		case !idPattern.MatchString(row.ID):
 			continue
-		case known && created.After(written.Until.Add(clockMargin)):
+		case known && created.After(written.Until.Add(adapters.ClockMargin)):
 			at.TooNew = row.ID
-		case known && created.Before(written.From.Add(-clockMargin)):
+		case known && created.Before(written.From.Add(-adapters.ClockMargin)):
 			at.LastPage = true
 		case row.resembles(sent):
 			at.Candidates = append(at.Candidates, row.ID)

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/egress"
-	"anlyond/internal/text"
 )
 
 const tagName = "anlyon_effect"
@@ -112,9 +110,4 @@ func readReply(response *egress.Response) reply {
 	return r
 }
 
-func (r reply) describe(status int) string {
-	if said := text.Excerpt(strings.Trim(r.Name+": "+r.Message, ": ")); said != "" {
-		return fmt.Sprintf("%d (%s)", status, said)
-	}
-	return strconv.Itoa(status)
-}
+func (r reply) describe(status int) string { return adapters.Said(status, r.Name, r.Message) }

@@ -22,6 +22,7 @@ type record struct {
 	ID            string            `json:"id"`
 	Object        string            `json:"object"`
 	Status        string            `json:"status"`
+	Created       int64             `json:"created"`
 	Amount        int64             `json:"amount"`
 	Currency      string            `json:"currency"`
 	PaymentIntent string            `json:"payment_intent"`
@@ -88,7 +89,7 @@ type page struct {
 func (p *page) sound() bool { return p.Data != nil }
 
 // Search pages through the payment's refunds, since Stripe cannot filter them by metadata. The cursor is a refund's id.
-func (o *operation) Search(ctx context.Context, call adapters.Call, _ adapters.Span, cursor string) adapters.Finding {
+func (o *operation) Search(ctx context.Context, call adapters.Call, written adapters.Span, cursor string) adapters.Finding {
 	var sent refund
 	if json.Unmarshal(call.Input, &sent) != nil {
 		return adapters.Incomparable
@@ -107,9 +108,13 @@ func (o *operation) Search(ctx context.Context, call adapters.Call, _ adapters.S
 		if !row.sound() {
 			continue
 		}
-		// If a restore has led to two, one that failed says nothing of the other.
-		if last = row.ID; row.Metadata[tagName] == call.Tag && (!ours.Found() || ours.Verdict == adapters.Undone) {
-			ours = row.judge(sent, call.Tag)
+		last = row.ID
+		if row.Metadata[tagName] != call.Tag || ours.Found() && ours.Verdict != adapters.Undone {
+			continue
+		}
+		// After a restore, an older one that failed has our tag too, and says nothing of this write.
+		if found := row.judge(sent, call.Tag); found.Verdict != adapters.Undone || row.Created >= written.From.Add(-adapters.ClockMargin).Unix() {
+			ours = found
 		}
 	}
 	switch {

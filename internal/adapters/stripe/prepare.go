@@ -58,7 +58,7 @@ func (o *operation) Prepare(input jsontext.Value) (adapters.Request, error) {
 		Target: adapters.Target{
 			Account: o.Account, ResourceType: "stripe.payment_intent", ResourceID: r.PaymentIntent,
 			ResourceKey: "stripe:" + o.Account + ":payment_intent/" + r.PaymentIntent,
-			Title:       title, Audience: "the payer of " + r.PaymentIntent, Pin: o.Account + " " + o.Mode,
+			Title:       title, Audience: "the payer of " + r.PaymentIntent, Pin: o.Account + " " + o.Mode + " " + o.Currency,
 		},
 		Impact: []adapters.Quantity{{Dimension: money.Dimension, Currency: r.Currency, Amount: int64(r.Amount)}, {Dimension: mutations, Amount: 1}},
 	}, err

@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/egress"
-	"anlyond/internal/text"
 )
 
 const tagName = "anlyon_effect"
@@ -23,6 +20,7 @@ func (o *operation) Send(ctx context.Context, call adapters.Call) adapters.Answe
 		return adapters.Unsendable
 	}
 	if stop := o.preflight(ctx, call, sent); stop != nil {
+		stop.Unwritten = true
 		return *stop
 	}
 	form := url.Values{"payment_intent": {sent.PaymentIntent}, "amount": {fmt.Sprint(sent.Amount)}, "metadata[" + tagName + "]": {call.Tag}}
@@ -41,6 +39,7 @@ func (o *operation) Send(ctx context.Context, call adapters.Call) adapters.Answe
 	answer := classify(response, sent, call.Tag)
 	if answer.Outcome == adapters.Accepted && response.Replayed {
 		answer.Finding = o.presentState(ctx, call, answer.Reference)
+		answer.Explanation = answer.Finding.Explanation
 	}
 	return answer
 }
@@ -95,9 +94,4 @@ func readFailure(response *egress.Response) failure {
 // parks goes by the name alone, since Stripe does not document the status that comes with it.
 func (f failure) parks() bool { return f.Code == "approval_required" || f.Type == "approval_required" }
 
-func (f failure) describe(status int) string {
-	if said := text.Excerpt(strings.Trim(f.Code+": "+f.Message, ": ")); said != "" {
-		return fmt.Sprintf("%d (%s)", status, said)
-	}
-	return strconv.Itoa(status)
-}
+func (f failure) describe(status int) string { return adapters.Said(status, f.Code, f.Message) }
