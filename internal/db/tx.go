@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -83,13 +86,13 @@ func QueueRows[T any](tx *Tx, sql string, scope any, rows []T, columns func(T) [
 	if len(rows) == 0 {
 		return
 	}
-	var arrays [][]any
+	var arrays []pgtype.FlatArray[any]
 	for i, row := range rows {
 		for column, value := range columns(row) {
 			if i == 0 {
 				arrays = append(arrays, make([]any, len(rows)))
 			}
-			arrays[column][i] = value
+			arrays[column][i] = encodable(value)
 		}
 	}
 	args := []any{scope}
@@ -97,6 +100,23 @@ func QueueRows[T any](tx *Tx, sql string, scope any, rows []T, columns func(T) [
 		args = append(args, array)
 	}
 	tx.Queue(sql, args...)
+}
+
+// encodable spares pgx its slow ways: it would pass a UUID through text, and parse raw JSON once more.
+func encodable(value any) any {
+	switch value := value.(type) {
+	case uuid.UUID:
+		return pgtype.UUID{Bytes: value, Valid: true}
+	case *uuid.UUID:
+		if value == nil {
+			return nil
+		}
+		return encodable(*value)
+	case jsontext.Value:
+		return []byte(value)
+	default:
+		return value
+	}
 }
 
 // Pending reports whether anything is queued.
