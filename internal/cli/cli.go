@@ -16,7 +16,7 @@ import (
 
 type commands struct {
 	Serve        serve               `cmd:"" help:"Run the service."`
-	Dev          dev                 `cmd:"" help:"Try anlyond on a throwaway database, with a stand-in for Resend."`
+	Dev          dev                 `cmd:"" help:"Try anlyond on a throwaway database, with stand-ins for the providers."`
 	Keys         keyCommands         `cmd:"" help:"Manage API keys."`
 	Environments environmentCommands `cmd:"" help:"Manage environments."`
 	Workspaces   workspaceCommands   `cmd:"" help:"Manage workspaces."`
