@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sabotage]
+  build-tags: [sabotage, cluster]
 
 linters:
   default: standard
@@ -26,7 +26,7 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,money,ids,strictjson,batch,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+            - '**/internal/{problem,text,money,ids,strictjson,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:

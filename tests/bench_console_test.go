@@ -31,6 +31,6 @@ func BenchmarkConsole(b *testing.B) {
 				}
 			})
 		}
-		w.server.stop()
+		w.discard()
 	}
 }

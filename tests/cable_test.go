@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // A cable carries the server's database connections, and can be cut.
@@ -33,6 +34,7 @@ const (
 	cutBefore = "cut before it is delivered"
 	cutAfter  = "cut before its answer is delivered"
 	stalled   = "half delivered, and then silence"
+	late      = "cut, and delivered a little later all the same"
 	intact    = "delivered"
 )
 
@@ -105,6 +107,11 @@ func (c *cable) carry(server net.Conn, address string) {
 		muted.Store(true)
 		switch spoiled.fault {
 		case cutAfter:
+			_, _ = database.Write(buffer[:n])
+			<-answered
+		case late:
+			server.Close()
+			time.Sleep(100 * time.Millisecond)
 			_, _ = database.Write(buffer[:n])
 			<-answered
 		case stalled:

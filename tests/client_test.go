@@ -19,7 +19,7 @@ type object = map[string]any
 // raw is a body that is sent as it is written.
 type raw string
 
-var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
+var httpClient = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 10_000}}
 
 // A client calls one server with one key.
 type client struct {
@@ -172,6 +172,13 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }
 
 // fetch gets a page outside the API, and returns its status line and body.

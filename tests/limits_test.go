@@ -114,6 +114,6 @@ func TestAPeriodIsLocalAndKeepsItsOwnSends(t *testing.T) {
 	w.effect(doubt).is(200, "reservations.0.period", today, "reservations.0.exposure", "unknown", "unresolvedExposure", true)
 	w.agent.invoke("open", "same day", nil).is(200, "grade", "refused")
 
-	w.exec(`UPDATE limit_counters SET period = 'day:2001-01-01'`) // the day ends
+	w.rewrite(`UPDATE limit_counters SET period = 'day:2001-01-01'`) // the day ends
 	w.agent.invoke("open", "next day", nil).is(200, "grade", "confirmed")
 }

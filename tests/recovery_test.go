@@ -164,7 +164,7 @@ func TestWhenAReplayIsRefused(t *testing.T) {
 func TestAReplayInALaterPeriodMustFitInThatPeriod(t *testing.T) {
 	w := newWorld(t)
 	limit, lost := w.limit(1, object{"period": "month"}), w.drop("k")
-	w.exec(`UPDATE limit_counters SET period = 'month:2020-01'`)
+	w.rewrite(`UPDATE limit_counters SET period = 'month:2020-01'`)
 	w.exec(`UPDATE invocations SET holds = jsonb_set(holds::jsonb, '{0,period}', '"month:2020-01"')::json`)
 	w.agent.invoke("open", "this month's", nil).is(200, "grade", "confirmed")
 	equal(t, "reason", w.operator.onEffect("replay", lost, nil).fails(409, "REPLAY_REFUSED").problem("details.reason"), "impact_limit_exceeded")

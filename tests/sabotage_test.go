@@ -37,7 +37,7 @@ var sabotages = []sabotage{
 	{"Finished", "a dead replica's send is left as it is", []edit{{"invocations/orphans.go", "inv.State == Sending &&", "inv.State == Queued &&"}}},
 	{"Finished", "the fan-out skips an entry", []edit{{"webhooks/fanout.go", "position > after AND", "position > after + 1 AND"}}},
 	{"Separate", "the stream shows every environment", []edit{
-		{"events/stream.go", "WHERE environment_id = $1 AND position > $2", "WHERE $1::uuid IS NOT NULL AND position > $2"},
+		{"events/tails.go", "WHERE environment_id = $1 AND position > $2", "WHERE $1::uuid IS NOT NULL AND position > $2"},
 	}},
 }
 

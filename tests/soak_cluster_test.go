@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 
 	"anlyond/internal/localpg"
 	"anlyond/internal/vault"
@@ -64,16 +65,8 @@ func (c *soakCluster) startPostgres() {
 	}
 }
 
-// crashPostgres stops it with no checkpoint, so that it has to recover.
 func (c *soakCluster) crashPostgres() {
-	lockFile, _ := os.ReadFile(filepath.Join(c.dir, "postgres", "postmaster.pid"))
-	first, _, _ := strings.Cut(string(lockFile), "\n")
-	pid, err := strconv.Atoi(first)
-	if err != nil || syscall.Kill(pid, syscall.SIGQUIT) != nil {
-		c.t.Fatalf("Postgres is not running: %q", lockFile)
-	}
-	<-c.postgres.Exited()
-	c.postgres.Stop()
+	crash(c.t, c.postgres, c.dir)
 	c.startPostgres()
 }
 
@@ -93,4 +86,16 @@ func (c *soakCluster) start(r *replica) {
 
 func (c *soakCluster) run(args ...string) string {
 	return command(c.t, []string{"ANLYON_DATABASE_URL=" + c.postgres.URL}, args...).succeeded(c.t)
+}
+
+// crash stops the Postgres in dir at once, with no checkpoint.
+func crash(t testing.TB, server *localpg.Server, dir string) {
+	lockFile, _ := os.ReadFile(filepath.Join(dir, "postgres", "postmaster.pid"))
+	first, _, _ := strings.Cut(string(lockFile), "\n")
+	pid, err := strconv.Atoi(first)
+	if err != nil || syscall.Kill(pid, syscall.SIGQUIT) != nil {
+		t.Fatalf("Postgres is not running: %q", lockFile)
+	}
+	<-server.Exited()
+	server.Stop()
 }

@@ -229,7 +229,7 @@ func TestALimitWarnsOnceAPeriodAt80Percent(t *testing.T) {
 	warnings := w.operator.get("/events?type=limit.near").is(200, "#.data.used", []int{4, 2}, "0.data.limitId", strings.TrimPrefix(limit, "/impact-limits/"))
 	equal(t, "an address in a warning", strings.Contains(warnings.body, "@"), false)
 
-	w.exec(`UPDATE limit_counters SET period = 'month:2020-01' WHERE period <> 'total'`)
+	w.rewrite(`UPDATE limit_counters SET period = 'month:2020-01' WHERE period <> 'total'`)
 	w.agent.invoke("open", "next month", object{"to": []string{stranger(5), stranger(6), stranger(7), stranger(8)}}).is(200, "grade", "confirmed")
 	equal(t, "warnings", w.operator.get("/events?type=limit.near").total(), 3)
 }

@@ -105,6 +105,12 @@ func (w *world) exec(sql string, args ...any) {
 	}
 }
 
+// rewrite is exec for rows that a replica may remember.
+func (w *world) rewrite(sql string) {
+	w.t.Helper()
+	w.exec(sql + `; UPDATE environments SET revision = gen_random_uuid()`)
+}
+
 func (w *world) count(sql string, args ...any) (n int) {
 	w.t.Helper()
 	if err := w.db.QueryRow(w.t.Context(), sql, args...).Scan(&n); err != nil {

@@ -10,12 +10,14 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/openapi"
 	"anlyond/internal/problem"
+	"anlyond/internal/room"
 	"anlyond/internal/strictjson"
 	"anlyond/internal/text"
 )
@@ -25,39 +27,60 @@ const (
 	maxIdempotencyKeyLength = 255
 )
 
-// admit lets a request through once its key is known and its text is sound.
+// admit lets a request through once its key is known, there is room for it, and its text is sound.
 func (a *API) admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery != "" && r.URL.Query().Has("pretty") {
 			w = indenting{w}
 		}
-		if err := a.inspect(w, r); err != nil {
+		x := exchangeOf(r.Context())
+		x.token = bearerToken(r)
+		var err error
+		if x.caller, err = a.identify(r, x.token); err != nil {
 			WriteError(w, r, err)
 			return
 		}
-		next.ServeHTTP(w, r)
+		place := a.load.enter(r, x.caller)
+		if place == nil {
+			// A client that is cut off while it writes may never read the answer.
+			_, _ = io.CopyN(io.Discard, r.Body, maxBodyBytes)
+			WriteError(w, r, errBusy)
+			return
+		}
+		defer place.Leave()
+		if err := inspect(w, r, place); err != nil {
+			WriteError(w, r, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(a.withQuota(r.Context(), x.caller)))
 	})
 }
 
-func (a *API) inspect(w http.ResponseWriter, r *http.Request) (err error) {
+// identify spares an invoke the query, since the lifecycle checks its token again.
+func (a *API) identify(r *http.Request, token string) (auth.Caller, error) {
+	if r.Method == http.MethodPost && chi.RouteContext(r.Context()).RoutePattern() == basePath+"/actions/{ref}/invoke" {
+		return a.Authenticator.Recognise(token)
+	}
+	return a.Authenticator.Authenticate(token)
+}
+
+func inspect(w http.ResponseWriter, r *http.Request, place *room.Place) error {
+	if err := checkTarget(r); err != nil || r.Method == http.MethodGet {
+		return err
+	}
 	x := exchangeOf(r.Context())
-	x.token = bearerToken(r)
-	if x.caller, err = a.Authenticator.Authenticate(x.token); err != nil {
-		return err
-	}
-	if err := checkTarget(r); err != nil {
-		return err
-	}
-	if r.Method == http.MethodGet {
-		return nil
-	}
 	body, err := readBody(w, r, x.caller)
 	if err != nil {
 		return err
 	}
+	place.Shrink(placesFor(int64(len(body))))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	x.idempotencyKey, err = idempotencyKey(r, x, body)
 	return err
+}
+
+func isPath(r *http.Request, route string) bool {
+	return strings.TrimSuffix(r.URL.Path, "/") == basePath+route
 }
 
 func bearerToken(r *http.Request) string {
@@ -104,7 +127,7 @@ func readBytes(w http.ResponseWriter, r *http.Request, most int64) (body []byte,
 
 func readBody(w http.ResponseWriter, r *http.Request, caller auth.Caller) ([]byte, error) {
 	most, deepest := int64(maxBodyBytes), strictjson.MaxDepth
-	if strings.TrimSuffix(r.URL.Path, "/") == basePath+"/actions/import" {
+	if isPath(r, "/actions/import") {
 		if err := caller.Require(auth.ActionsWrite); err != nil { // before so much is read
 			return nil, err
 		}

@@ -42,10 +42,13 @@ type API struct {
 	Invocations   *invocations.Service
 	Events        events.Service
 	Webhooks      *webhooks.Service
+
+	load *load
 }
 
 // Mount adds the API to router, whose requests must pass through Observe.
 func (a *API) Mount(router chi.Router) {
+	a.load = newLoad()
 	handlers := wire.NewStrictHandlerWithOptions(a, nil, wire.StrictHTTPServerOptions{
 		RequestErrorHandlerFunc:  WriteError,
 		ResponseErrorHandlerFunc: WriteError,

@@ -84,16 +84,14 @@ func (a *Approval) Entry(by journal.Actor) journal.Entry {
 	return entry
 }
 
-// Save queues what was opened and updated.
-func (d *Desk) Save(tx *db.Tx, environment uuid.UUID) {
-	var changes tally.Changes
+// Save queues what was opened and updated, and counts it in changes.
+func (d *Desk) Save(tx *db.Tx, environment uuid.UUID, changes *tally.Changes) {
 	for _, a := range d.opened {
-		list.Move(&changes, a.AskerKeyID.String(), "", string(a.Status))
+		list.Move(changes, a.AskerKeyID.String(), "", string(a.Status))
 	}
 	for _, a := range d.updated {
-		list.Move(&changes, a.AskerKeyID.String(), string(Pending), string(a.Status))
+		list.Move(changes, a.AskerKeyID.String(), string(Pending), string(a.Status))
 	}
-	changes.Save(tx, environment)
 	db.QueueRows(tx, `
 		INSERT INTO approvals (environment_id, id, invocation_id, title, description, payload, context, request_digest,
 		                       asker_key_id, asker_user_id, status, votes, expires_at, created_at, quorum, policy, decided_at)

@@ -14,14 +14,29 @@ import (
 type Roster struct {
 	keys    map[journal.Actor]*Key
 	members map[journal.Actor]*Member
+	tokens  map[string]*token // by hash
+}
+
+type token struct {
+	Hash      []byte
+	RetiresAt *time.Time
 }
 
 // LoadRoster queues a read of an environment's roster.
 func LoadRoster(tx *db.Tx, environment uuid.UUID) *Roster {
-	r := &Roster{keys: map[journal.Actor]*Key{}, members: map[journal.Actor]*Member{}}
+	r := &Roster{keys: map[journal.Actor]*Key{}, members: map[journal.Actor]*Member{}, tokens: map[string]*token{}}
 	db.QueueRead(tx, func(k *Key) { r.keys[KeyActor(k.ID)] = k }, selectKeys+` AND k.revoked_at IS NULL`, environment)
 	db.QueueRead(tx, func(m *Member) { r.members[personActor(m.ID)] = m }, selectMembers, environment)
+	db.QueueRead(tx, func(t *token) { r.tokens[string(t.Hash)] = t }, `
+		SELECT hash, retires_at FROM api_key_tokens
+		WHERE key_id = ANY (ARRAY(SELECT id FROM api_keys WHERE environment_id = $1 AND revoked_at IS NULL))`, environment)
 	return r
+}
+
+// Knows reports whether the very token that a caller came with works at a given time.
+func (r *Roster) Knows(caller Caller, now time.Time) bool {
+	token, key := r.tokens[caller.tokenHash], r.Key(caller.KeyID)
+	return token != nil && (token.RetiresAt == nil || now.Before(*token.RetiresAt)) && key != nil && key.Live(now)
 }
 
 // May reports whether a key or a person holds scope at a given time.

@@ -6,11 +6,11 @@ package batch
 
 import "sync"
 
-// A Queue runs one set at a time. Its zero value needs Run and Fits.
+// A Queue runs one set at a time. Its zero value needs Run.
 type Queue[T any] struct {
 	// Run handles one set, and leaves each item's result in the item.
 	Run func(set []T)
-	// Fits says how many of the waiting items, oldest first, one set may take.
+	// Fits says how many of the waiting items, oldest first, one set may take. Nil takes all.
 	Fits func(waiting []T) int
 
 	mu      sync.Mutex
@@ -44,7 +44,10 @@ func (q *Queue[T]) Do(item T) {
 // runSet reports whether more items wait.
 func (q *Queue[T]) runSet() (more bool) {
 	q.mu.Lock()
-	n := max(1, min(q.Fits(q.waiting), len(q.waiting)))
+	n := len(q.waiting)
+	if q.Fits != nil {
+		n = max(1, min(q.Fits(q.waiting), n))
+	}
 	set, done := q.waiting[:n:n], q.done[:n:n]
 	q.waiting, q.done = q.waiting[n:], q.done[n:]
 	q.mu.Unlock()

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -19,9 +18,6 @@ import (
 	"anlyond/internal/server"
 	"anlyond/internal/vault"
 )
-
-// The live heap is a few megabytes, so Go's default would collect many times a second under load.
-const gcPercent = 200
 
 type serve struct {
 	Storage       storageFlags `embed:""`
@@ -39,9 +35,6 @@ func (c serve) Run(ctx context.Context) error {
 	config, err := c.config()
 	if err != nil {
 		return err
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
 	}
 	// Listening comes first, since a busy port is the quickest mistake to report.
 	listener, err := listen(ctx, "ANLYON_LISTEN", c.Listen)

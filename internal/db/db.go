@@ -11,10 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -41,7 +38,7 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = Timeout / 2
 	}
-	config.AfterConnect = useExactJSON
+	config.AfterConnect = registerTypes
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -66,18 +63,6 @@ func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
 	case server.Encoding != "UTF8":
 		return fmt.Errorf("the database's encoding is %s: create it with ENCODING 'UTF8'", server.Encoding)
 	}
-	return nil
-}
-
-// useExactJSON reads and writes json columns with the library that reads
-// requests, which leaves raw values byte for byte as they are.
-func useExactJSON(_ context.Context, conn *pgx.Conn) error {
-	element := &pgtype.Type{Name: "json", OID: pgtype.JSONOID, Codec: &pgtype.JSONCodec{
-		Marshal:   func(v any) ([]byte, error) { return json.Marshal(v) },
-		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(data, v) },
-	}}
-	conn.TypeMap().RegisterType(element)
-	conn.TypeMap().RegisterType(&pgtype.Type{Name: "_json", OID: pgtype.JSONArrayOID, Codec: &pgtype.ArrayCodec{ElementType: element}})
 	return nil
 }
 

@@ -1,21 +1,35 @@
 package db
 
+import (
+	"iter"
+	"maps"
+)
+
 // A Lookup gathers the keys that a transaction wants, so that one query can
 // fetch them all, and then holds the rows. Its zero value is ready.
 type Lookup[K comparable, V any] struct {
-	rows   map[K]*V
-	wanted []K
+	rows, known map[K]*V
+	wanted      []K
 }
 
 // Want asks for a row. It returns nil until the row is fetched, and if there is none.
 func (l *Lookup[K, V]) Want(key K) *V {
 	row, asked := l.rows[key]
 	if !asked {
-		l.Put(key, nil)
-		l.wanted = append(l.wanted, key)
+		var known bool
+		if row, known = l.known[key]; !known {
+			l.wanted = append(l.wanted, key)
+		}
+		l.Put(key, row)
 	}
 	return row
 }
+
+// Recall has Want look in known before it asks for a fetch. The rows are shared, not copied.
+func (l *Lookup[K, V]) Recall(known map[K]*V) { l.known = known }
+
+// All yields what is held, with nil for a key that has no row.
+func (l *Lookup[K, V]) All() iter.Seq2[K, *V] { return maps.All(l.rows) }
 
 // Get returns a row that was wanted and fetched, or nil if there is none. It
 // panics on any other key: to take "not fetched" for "absent" could send twice.
@@ -53,7 +67,7 @@ func (l *Lookup[K, V]) Wanted() []K {
 // statement keeps one plan, on an index, even if it is made while its table is
 // tiny. Compiling is off because the plans that they discourage look costly.
 const ByIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-	set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
+	set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
 
 // ByKeys returns the query that fetches a Lookup: the rows of the environment $1
 // whose unique key is in the array $2.

@@ -73,6 +73,11 @@ func Purge(ctx context.Context, q Querier, table, condition string) error {
 func collect[T any](ctx context.Context, q Querier, scan pgx.RowToFunc[T], sql string, args []any) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
+	ctx, endTurn, err := takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer endTurn()
 	rows, err := q.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, err

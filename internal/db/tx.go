@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -37,6 +36,11 @@ func InSnapshot(ctx context.Context, pool *pgxpool.Pool, work func(context.Conte
 func transact(ctx context.Context, pool *pgxpool.Pool, begin string, work func(context.Context, *Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
+	ctx, endTurn, err := takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer endTurn()
 	conn, err := pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -92,7 +96,10 @@ func QueueRows[T any](tx *Tx, sql string, scope any, rows []T, columns func(T) [
 			if i == 0 {
 				arrays = append(arrays, make([]any, len(rows)))
 			}
-			arrays[column][i] = encodable(value)
+			if raw, ok := value.(jsontext.Value); ok {
+				value = []byte(raw) // or pgx would parse it once more
+			}
+			arrays[column][i] = value
 		}
 	}
 	args := []any{scope}
@@ -102,29 +109,12 @@ func QueueRows[T any](tx *Tx, sql string, scope any, rows []T, columns func(T) [
 	tx.Queue(sql, args...)
 }
 
-// encodable spares pgx its slow ways: it would pass a UUID through text, and parse raw JSON once more.
-func encodable(value any) any {
-	switch value := value.(type) {
-	case uuid.UUID:
-		return pgtype.UUID{Bytes: value, Valid: true}
-	case *uuid.UUID:
-		if value == nil {
-			return nil
-		}
-		return encodable(*value)
-	case jsontext.Value:
-		return []byte(value)
-	default:
-		return value
-	}
-}
-
-// Pending reports whether anything is queued.
-func (tx *Tx) Pending() bool { return tx.queued.Len() > 0 }
+// Queued counts the statements of the next round trip.
+func (tx *Tx) Queued() int { return tx.queued.Len() }
 
 // Flush runs what is queued.
 func (tx *Tx) Flush(ctx context.Context) error {
-	if !tx.Pending() {
+	if tx.Queued() == 0 {
 		return nil
 	}
 	queued := tx.queued

@@ -27,10 +27,13 @@ type Locked struct {
 func Lock(tx *db.Tx, id uuid.UUID) *Locked {
 	// A commit must survive a crash, whatever the server's default.
 	const durable = `set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
-	tx.Queue(`SELECT ` + db.Evictable + `, ` + db.ByIndex + `, ` + durable)
 	locked := &Locked{}
-	db.QueueRead(tx, func(row *Locked) { *locked = *row }, `
-		SELECT id, revision, halted_at, clock_timestamp() AS now
+	type row struct {
+		Locked
+		Settings string
+	}
+	db.QueueRead(tx, func(r *row) { *locked = r.Locked }, `
+		SELECT id, revision, halted_at, clock_timestamp() AS now, concat(`+db.Evictable+`, `+db.ByIndex+`, `+durable+`) AS settings
 		FROM (SELECT id, revision, halted_at FROM environments WHERE id = $1 FOR NO KEY UPDATE) AS environment`, id)
 	return locked
 }

@@ -99,6 +99,7 @@ func At(ctx context.Context, q db.Querier, environment uuid.UUID, position int64
 type Service struct {
 	Pool     *pgxpool.Pool
 	Follower *journal.Follower
+	Tails    *Tails
 }
 
 // Get returns one event.

@@ -2,7 +2,6 @@ package events
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,8 +11,6 @@ import (
 	"anlyond/internal/journal"
 	"anlyond/internal/problem"
 )
-
-const entriesPerRead = 500
 
 // A Stream yields an environment's events in order, each once.
 type Stream struct {
@@ -72,18 +69,15 @@ func (s Service) AwaitChange(ctx context.Context, caller auth.Caller, since int6
 }
 
 // Next returns the events since the last call, or none if patience runs out
-// first. It fails with journal.ErrStopped once the server is stopping.
+// first. Other streams share them. It fails with journal.ErrStopped once the server is stopping.
 func (s *Stream) Next(ctx context.Context, patience time.Duration) (next []Event, err error) {
 	err = s.service.Follower.Await(ctx, s.environment, journal.AnySubject, patience, func() (bool, error) {
 		for {
-			entries, err := db.All[Event](ctx, s.service.Pool, `
-				SELECT `+columns+` FROM journal WHERE environment_id = $1 AND position > $2 ORDER BY position LIMIT $3`,
-				s.environment, s.position, entriesPerRead)
-			if len(entries) == 0 {
-				return false, err
+			read := s.service.Tails.after(s.environment, s.position)
+			if read.err != nil || read.through == s.position {
+				return false, read.err
 			}
-			s.position = entries[len(entries)-1].Position
-			if next = slices.DeleteFunc(entries, func(e Event) bool { return !slices.Contains(Types, e.Type) }); len(next) > 0 {
+			if s.position, next = read.through, read.events; len(next) > 0 {
 				return true, nil
 			}
 		}

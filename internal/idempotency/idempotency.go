@@ -61,6 +61,11 @@ func (r *Records) Fetch(tx *db.Tx, environment uuid.UUID) {
 	}
 }
 
+// GuessNew stands in for Fetch, and has tx fail if a wanted key is known.
+func (r *Records) GuessNew(tx *db.Tx, environment uuid.UUID) {
+	db.GuessAbsent(tx, &r.known, selectUnexpired, environment)
+}
+
 // Result returns what key did before, or "" if it is new. It fails if the key
 // came with another request.
 func (r *Records) Result(key Key) (string, error) {

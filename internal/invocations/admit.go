@@ -55,6 +55,7 @@ type Receipt struct {
 // Invoke records an ask and, unless it needs approval, sends it and waits a
 // while for the grade. Denied, refused and unknown are receipts, not errors.
 // After a problem nothing is recorded, and the operation key is unused.
+// The caller need only have been recognised: its token is checked under the lock.
 func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Receipt, error) {
 	if err := caller.Require(auth.ActionsInvoke); err != nil {
 		return Receipt{}, err
@@ -141,6 +142,9 @@ func reviewed(action *actions.Action, verdict policies.Verdict) bool {
 }
 
 func (a *admission) apply(s *set) (result, error) {
+	if !s.rules.roster.Knows(a.caller, s.Now) {
+		return result{}, auth.ErrBadKey
+	}
 	switch earlier, err := s.keys.Result(a.IdempotencyKey); {
 	case err != nil:
 		return result{}, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"anlyond/internal/batch"
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
+	"anlyond/internal/journal"
 )
 
 // These keep a set, and so the wait for the environment's lock, short. The bytes are those of new input.
@@ -28,6 +30,10 @@ type lane struct {
 	environment uuid.UUID
 	turns       batch.Queue[*turn]
 	rules       atomic.Pointer[rules]
+
+	// Only the set that is running uses these. The lane guesses when no probation is left.
+	memory    *memory
+	probation int
 }
 
 // A turn is a step on its way through a lane.
@@ -106,7 +112,6 @@ func (l *lane) run(turns []*turn) {
 	if err == nil {
 		return
 	}
-	l.rules.Store(noRules) // the failed set may have noted a secret's use
 	// Halving finds a step that spoils its set, so that it fails alone.
 	if len(turns) > 1 && !db.Unavailable(err) {
 		l.run(turns[:len(turns)/2])
@@ -120,16 +125,42 @@ func (l *lane) run(turns []*turn) {
 	}
 }
 
-func (l *lane) transact(turns []*turn) (err error) {
+// transact guesses if it can, and otherwise reads first.
+func (l *lane) transact(turns []*turn) error {
+	if m := l.memory; m != nil && l.probation == 0 && time.Since(m.readAt) < memoryLifetime {
+		err := l.transactOn(turns, func(_ context.Context, s *set) error { return m.guess(s, turns) })
+		switch {
+		case errors.Is(err, errNotRemembered):
+		case db.GuessedWrong(err):
+			l.service.wrongGuesses.Inc()
+			l.probation = probation
+		case errors.Is(err, db.ErrInDoubt):
+			// It may still be on its way to the lock, and must not commit after a later set has found that it did not.
+			time.Sleep(guessLifetime)
+			fallthrough
+		default:
+			return err
+		}
+	}
+	return l.transactOn(turns, func(ctx context.Context, s *set) error { return l.load(ctx, s, turns) })
+}
+
+// transactOn commits the steps on what fill puts in their set.
+func (l *lane) transactOn(turns []*turn, fill func(context.Context, *set) error) (err error) {
+	s, began := &set{rules: l.rules.Load(), replica: l.service.Replica}, time.Now()
 	defer func() {
 		if broken := recover(); broken != nil {
 			err = fmt.Errorf("broken invariant: %v\n%s", broken, debug.Stack())
 		}
+		if err != nil && !errors.Is(err, errNotRemembered) {
+			// The steps may have changed remembered rows, and noted a secret's use.
+			l.memory = nil
+			l.rules.Store(l.rules.Load().outdated())
+		}
 	}()
-	var s *set
 	err = db.InTx(context.Background(), l.service.Pool, func(ctx context.Context, tx *db.Tx) error {
-		s = &set{tx: tx, Locked: environments.Lock(tx, l.environment), rules: l.rules.Load(), replica: l.service.Replica}
-		if err := l.load(ctx, s, turns); err != nil {
+		s.tx = tx
+		if err := fill(ctx, s); err != nil {
 			return err
 		}
 		for _, t := range turns {
@@ -138,24 +169,36 @@ func (l *lane) transact(turns []*turn) (err error) {
 		s.save()
 		return nil
 	})
-	if err == nil {
-		l.service.setSize.Observe(float64(len(turns)))
-		for _, state := range s.entered {
-			l.service.transitions.WithLabelValues(string(state)).Inc()
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if l.memory != nil && !l.memory.follows(s) || slices.ContainsFunc(turns, func(t *turn) bool { return t.result.repeat }) {
+		l.probation = probation
+	} else {
+		l.probation = max(0, l.probation-1)
+	}
+	if l.memory = l.memory.after(s); time.Since(began) > guessLifetime/4 {
+		l.memory = nil // its idea of the time may be that far behind
+	}
+	l.service.setSize.Observe(float64(len(turns)))
+	for _, state := range s.entered {
+		l.service.transitions.WithLabelValues(string(state)).Inc()
+	}
+	return nil
 }
 
-// load fetches all that the steps want. The first guess travels with the lock,
-// and for a plain send under unchanged rules it is the only round trip.
+// load fetches all that the steps want. What they first ask for travels with the
+// lock, and for a plain send under unchanged rules that is the only round trip.
 func (l *lane) load(ctx context.Context, s *set, turns []*turn) error {
+	s.Locked = environments.Lock(s.tx, l.environment)
+	db.QueueRead(s.tx, func(head *journal.Mark) { s.head = *head }, journal.SelectMark, l.environment)
 	s.ID, s.Now = l.environment, time.Now()
 	for {
 		for _, t := range turns {
 			t.step.want(s)
 		}
-		if s.fetch(); !s.tx.Pending() {
+		if s.fetch(); s.tx.Queued() == 0 {
+			s.clock = s.Now
 			return nil
 		}
 		if err := s.tx.Flush(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"pgregory.net/rapid"
 
 	"anlyond/internal/adapters"
@@ -24,10 +25,17 @@ import (
 // Steps are also committed twice, as they are after a commit in doubt.
 func TestTheLifecycleAgainstAModel(t *testing.T) {
 	service := newService(t)
+	defer func() {
+		if testutil.ToFloat64(service.wrongGuesses) == 0 {
+			t.Error("no lane ever guessed wrong")
+		}
+	}()
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{T: t, service: service, limit: rapid.Int64Range(2, 12).Draw(t, "limit"), taken: map[string]bool{}, ends: map[string]adapters.Verdict{}, approved: map[string]bool{}}
 		m.callers = newEnvironment(t.Context(), service, m.limit)
 		m.lane = service.lane(m.callers["agent"].EnvironmentID)
+		m.rival = &lane{service: service, environment: m.lane.environment}
+		m.rival.rules.Store(noRules)
 		for range 25 {
 			m.commitASet()
 			m.check()
@@ -38,10 +46,11 @@ func TestTheLifecycleAgainstAModel(t *testing.T) {
 type model struct {
 	*rapid.T
 	service *Service
-	lane    *lane
-	callers map[string]auth.Caller
-	limit   int64
-	halted  bool
+	// rival is another replica's.
+	lane, rival *lane
+	callers     map[string]auth.Caller
+	limit       int64
+	halted      bool
 
 	rows []Invocation
 	// waiting is the steps of calls and jobs that are under way, and stored those that may be repeated.
@@ -73,7 +82,9 @@ func (m *model) commitASet() {
 	for i := range turns {
 		turns[i] = &turn{step: m.drawStep()}
 	}
-	if err := m.lane.transact(turns); err != nil {
+	through := []*lane{m.lane, m.rival}[pick(m, "lane", 0, 0, 0, 1)]
+	through.probation = 0
+	if err := through.transact(turns); err != nil {
 		m.Fatal(err)
 	}
 	for _, t := range turns {

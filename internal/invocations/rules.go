@@ -31,6 +31,16 @@ type rules struct {
 // noRules has no action, and a revision that no environment has.
 var noRules = &rules{}
 
+// outdated returns rules that will be loaded again, which can then keep the actions that they have compiled.
+func (r *rules) outdated() *rules {
+	if r == noRules {
+		return r
+	}
+	stale := *r
+	stale.revision = uuid.New()
+	return &stale
+}
+
 func (s *Service) loadRules(ctx context.Context, tx *db.Tx, environment *environments.Locked) (loaded *rules, err error) {
 	loaded = &rules{
 		revision: environment.Revision,

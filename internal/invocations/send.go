@@ -39,20 +39,22 @@ func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error)
 	if s.closed.Load() {
 		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has not taken this request.", "Repeat the request.")
 	}
-	patience, cancel := context.WithTimeout(ctx, callerPatience)
-	defer cancel()
+	deadline := time.Now().Add(callerPatience)
 	done, settled, err := s.begin(l, st)
 	if settled == nil {
 		if err == nil && done.dispatched {
-			done.invocation = s.awaitGrade(patience, done.invocation)
+			done.invocation = s.awaitGrade(ctx, done.invocation, deadline)
 		}
 		return done, err
 	}
+	// Even once its caller has hung up, a request stays with its send, so that a bound on requests is one on sends too.
+	patience := time.NewTimer(time.Until(deadline))
+	defer patience.Stop()
 	select {
-	case <-patience.Done():
+	case <-patience.C:
 	case inv := <-settled:
 		if inv != nil { // which also shows that a commit in doubt did happen
-			done.invocation, err = s.awaitGrade(patience, inv), nil
+			done.invocation, err = s.awaitGrade(ctx, inv, deadline), nil
 		}
 	}
 	return done, err
@@ -101,9 +103,9 @@ func (r *settlement) callProvider(ctx context.Context) {
 	r.finding = new(r.operation.ReadBack(reading, call, r.answer.Reference))
 }
 
-// awaitGrade follows an invocation that is waiting for its provider, until ctx ends.
-func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
-	return s.await(ctx, inv, callerPatience, func(inv *Invocation) bool {
+// awaitGrade follows an invocation that is waiting for its provider.
+func (s *Service) awaitGrade(ctx context.Context, inv *Invocation, deadline time.Time) *Invocation {
+	return s.await(ctx, inv, time.Until(deadline), func(inv *Invocation) bool {
 		return inv.State.Graded() || inv.State == ProviderPending || inv.Reason == reasonHalted || inv.Held()
 	})
 }
@@ -111,9 +113,11 @@ func (s *Service) awaitGrade(ctx context.Context, inv *Invocation) *Invocation {
 // await follows an invocation until it is ready or patience runs out. It
 // returns the latest that it saw, since an error now would hide that the invocation exists.
 func (s *Service) await(ctx context.Context, inv *Invocation, patience time.Duration, ready func(*Invocation) bool) *Invocation {
-	if patience == 0 || ready(inv) {
+	if patience <= 0 || ready(inv) {
 		return inv
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience) // or a slow read would outlast it
+	defer cancel()
 	_ = s.Follower.Await(ctx, inv.EnvironmentID, inv.ID, patience, func() (bool, error) {
 		latest, err := find(ctx, s.Pool, lightColumns, inv.EnvironmentID, inv.ID)
 		if err == nil {

@@ -52,8 +52,9 @@ type Service struct {
 	alive   context.Context
 	abandon context.CancelFunc
 
-	transitions *prometheus.CounterVec
-	setSize     prometheus.Histogram
+	transitions  *prometheus.CounterVec
+	setSize      prometheus.Histogram
+	wrongGuesses prometheus.Counter
 }
 
 // New returns the lifecycle.
@@ -68,6 +69,10 @@ func New(config Config) *Service {
 			Name:    "anlyond_commit_steps",
 			Help:    "Lifecycle steps that shared one commit.",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 9),
+		}),
+		wrongGuesses: promauto.With(config.Metrics).NewCounter(prometheus.CounterOpts{
+			Name: "anlyond_wrong_guesses_total",
+			Help: "Commits that were sent without reading first, and had to be repeated.",
 		}),
 	}
 	s.alive, s.abandon = context.WithCancel(context.Background())

@@ -18,6 +18,7 @@ import (
 	"anlyond/internal/pace"
 	"anlyond/internal/previews"
 	"anlyond/internal/receipts"
+	"anlyond/internal/tally"
 )
 
 // A step is one change to the lifecycle. If its set fails, it may be run again in another.
@@ -52,6 +53,9 @@ type set struct {
 	*environments.Locked
 	rules   *rules
 	replica uuid.UUID
+	// head is the journal's last entry before this set, and clock the database's time under its lock.
+	head  journal.Mark
+	clock time.Time
 
 	rows      rows
 	keys      idempotency.Records
@@ -74,14 +78,15 @@ func (s *set) fetch() {
 }
 
 func (s *set) save() {
-	s.rows.save(s.tx, s.ID)
+	counts := &tally.Changes{}
+	s.rows.save(s.tx, s.ID, counts)
 	s.keys.Save(s.tx, s.ID)
-	s.approvals.Save(s.tx, s.ID)
+	s.approvals.Save(s.tx, s.ID, counts)
 	s.previews.Save(s.tx, s.ID)
 	s.ledger.Save(s.tx, s.ID)
 	s.paces.Save(s.tx, s.ID)
 	receipts.Append(s.tx, s.ID, s.Now, s.evidence)
-	journal.Append(s.tx, s.ID, s.Now, s.entries...)
+	journal.AppendWith(s.tx, s.ID, s.Now, counts, s.entries)
 }
 
 // wantInvocation asks for a row, the counters that it holds capacity in, and the rows that it depends on.

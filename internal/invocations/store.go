@@ -74,13 +74,11 @@ func (r *rows) touch(inv *Invocation) {
 // finds its row by the primary key, whatever the planner believes of the table.
 // A row that is not in the state we read gets a NULL one, which aborts the transaction.
 // Rows go in the order first touched, so an operation key is given up before a retry takes it.
-func (r *rows) save(tx *db.Tx, environment uuid.UUID) {
-	var changes tally.Changes
+func (r *rows) save(tx *db.Tx, environment uuid.UUID, changes *tally.Changes) {
 	for _, inv := range r.changed {
-		list.Move(&changes, inv.ActionID, string(r.stored[inv]), string(inv.State))
-		grades.Move(&changes, inv.CreatedAt.UTC().Format(hourLayout), r.stored[inv].finalGrade(), inv.State.finalGrade())
+		list.Move(changes, inv.ActionID, string(r.stored[inv]), string(inv.State))
+		grades.Move(changes, inv.CreatedAt.UTC().Format(hourLayout), r.stored[inv].finalGrade(), inv.State.finalGrade())
 	}
-	changes.Save(tx, environment)
 	db.QueueRows(tx, `
 		INSERT INTO invocations AS i (environment_id, id, operation_key, action_id, action_name, action_version_id, adapter,
 			requested_by, request, context, request_digest, salt, target, impact, approval_id, created_at, `+progressColumns+`)

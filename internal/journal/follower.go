@@ -48,12 +48,15 @@ func NewFollower(pool *pgxpool.Pool) *Follower {
 func (f *Follower) Await(ctx context.Context, environment uuid.UUID, subject string, patience time.Duration, settled func() (bool, error)) error {
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
-	head, err := Head(ctx, f.pool, environment)
-	if err != nil {
-		return err
-	}
 	// Subscribing comes before the first look, so no entry can fall between them.
-	woken, unsubscribe := f.subscribe(environment, subject, head)
+	woken, unsubscribe := f.subscribe(environment, subject, nil)
+	if woken == nil {
+		head, err := Head(ctx, f.pool, environment)
+		if err != nil {
+			return err
+		}
+		woken, unsubscribe = f.subscribe(environment, subject, &head)
+	}
 	defer unsubscribe()
 	for {
 		if done, err := settled(); done || err != nil {
@@ -71,12 +74,16 @@ func (f *Follower) Await(ctx context.Context, environment uuid.UUID, subject str
 	}
 }
 
-func (f *Follower) subscribe(environment uuid.UUID, subject string, head int64) (woken chan struct{}, unsubscribe func()) {
+// subscribe needs the journal's head only for an environment's first waiter, and then returns nil without it.
+func (f *Follower) subscribe(environment uuid.UUID, subject string, head *int64) (woken chan struct{}, unsubscribe func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	w := f.watches[environment]
 	if w == nil {
-		w = &watch{position: head, waiters: map[string]map[chan struct{}]bool{}}
+		if head == nil {
+			return nil, nil
+		}
+		w = &watch{position: *head, waiters: map[string]map[chan struct{}]bool{}}
 		f.watches[environment] = w
 	}
 	if w.waiters[subject] == nil {
@@ -147,13 +154,14 @@ func (f *Follower) catchUp(ctx context.Context) {
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	moved := map[*watch]bool{}
 	for _, entry := range entries {
-		w := f.watches[entry.Environment]
-		if w == nil {
-			continue
+		if w := f.watches[entry.Environment]; w != nil {
+			w.position, moved[w] = max(w.position, entry.Position), true
+			w.wake(entry.Subject)
 		}
-		w.position = max(w.position, entry.Position)
-		w.wake(entry.Subject)
+	}
+	for w := range moved {
 		w.wake(AnySubject)
 	}
 }

@@ -48,10 +48,14 @@ var List = tally.List{Table: "journal", Key: "position", InCell: `environment_id
 
 // Append queues entries on tx, which must hold the environment's lock.
 func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
-	var counted tally.Changes
+	AppendWith(tx, environment, now, &tally.Changes{}, entries)
+}
+
+// AppendWith is Append for a transaction that has counted other lists too, and saves all the counts together.
+func AppendWith(tx *db.Tx, environment uuid.UUID, now time.Time, counted *tally.Changes, entries []Entry) {
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Type, "invocation.") {
-			List.Move(&counted, "", "", entry.Type)
+			List.Move(counted, "", "", entry.Type)
 		}
 	}
 	counted.Save(tx, environment)
@@ -68,6 +72,15 @@ func Append(tx *db.Tx, environment uuid.UUID, now time.Time, entries ...Entry) {
 			return []any{now, e.Type, e.Actor.Type, e.ID, e.Subject, e.Data}
 		})
 }
+
+// A Mark names an entry. The time is part of it, since a restored database uses positions again.
+type Mark struct {
+	Position int64
+	At       time.Time
+}
+
+// SelectMark is the query for the Mark of the latest entry of the environment $1.
+const SelectMark = `SELECT position, at FROM journal WHERE environment_id = $1 ORDER BY position DESC LIMIT 1`
 
 // Head returns the position of an environment's latest entry.
 func Head(ctx context.Context, q db.Querier, environment uuid.UUID) (int64, error) {

@@ -53,21 +53,21 @@ func (c *Counter) add(standing Standing, amount int64) {
 // A Ledger is the counters that one transaction reads and writes. That
 // transaction must hold the environment's lock. Its zero value is ready.
 type Ledger struct {
-	counters db.Lookup[Account, Counter]
+	Counters db.Lookup[Account, Counter]
 	changed  map[*Counter]bool
 }
 
 // Want asks for the counters of holds to be fetched.
 func (l *Ledger) Want(holds []Hold) {
 	for _, hold := range holds {
-		l.counters.Want(hold.Account)
-		l.counters.Want(hold.whole())
+		l.Counters.Want(hold.Account)
+		l.Counters.Want(hold.whole())
 	}
 }
 
 // Fetch queues a read of the wanted counters.
 func (l *Ledger) Fetch(tx *db.Tx, environment uuid.UUID) {
-	wanted := l.counters.Wanted()
+	wanted := l.Counters.Wanted()
 	if len(wanted) == 0 {
 		return
 	}
@@ -76,7 +76,7 @@ func (l *Ledger) Fetch(tx *db.Tx, environment uuid.UUID) {
 		limitIDs, periodKeys, subjects = append(limitIDs, account.LimitID), append(periodKeys, account.PeriodKey), append(subjects, account.Subject)
 	}
 	// LIMIT keeps this one index probe for each account, and not a join over all counters.
-	db.QueueRead(tx, func(c *Counter) { l.counters.Put(c.Account, c) }, `
+	db.QueueRead(tx, func(c *Counter) { l.Counters.Put(c.Account, c) }, `
 		SELECT c.* FROM unnest($2::text[], $3::text[], $4::text[]) AS account (limit_id, period, subject), LATERAL (
 			SELECT limit_id, period AS period_key, subject, consumed, in_flight, in_doubt, warned FROM limit_counters
 			WHERE environment_id = $1 AND limit_id = account.limit_id AND period = account.period AND subject = account.subject
@@ -84,10 +84,10 @@ func (l *Ledger) Fetch(tx *db.Tx, environment uuid.UUID) {
 }
 
 func (l *Ledger) counter(account Account) *Counter {
-	if found := l.counters.Get(account); found != nil {
+	if found := l.Counters.Get(account); found != nil {
 		return found
 	}
-	return l.counters.Put(account, &Counter{Account: account})
+	return l.Counters.Put(account, &Counter{Account: account})
 }
 
 // A Shortfall is a hold that does not fit. It is stored as JSON.

@@ -38,7 +38,7 @@ func TestTheLedgerAgainstAModel(t *testing.T) {
 				words := rapid.SampledFrom([]string{"", "a"})
 				hold := Hold{Account{limit.ID, words.Draw(t, "period"), words.Draw(t, "subject")}, amounts.Draw(t, "amount")}
 				ledger.Want([]Hold{hold})
-				ledger.counters.Wanted()
+				ledger.Counters.Wanted()
 				after := total(hold.Account, uses, hold.Amount)
 				fits := hold.Amount == 0 || after.Cmp(big.NewInt(limit.Amount)) <= 0
 				if short := ledger.Shortfalls(active, []Hold{hold}); fits != (len(short) == 0) {

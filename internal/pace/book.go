@@ -14,14 +14,14 @@ import (
 // A Book is the paces that one transaction reads and writes, by the name of
 // their secret. That transaction must hold the environment's lock. Its zero value is ready.
 type Book struct {
-	paces db.Lookup[string, Pace]
+	Paces db.Lookup[string, Pace]
 	used  map[string]*Pace
 }
 
 var selectPaces = db.ByKeys("paces", "secret_name, pace", "secret_name")
 
 // Want asks for a secret's pace to be fetched.
-func (b *Book) Want(secret string) { b.paces.Want(secret) }
+func (b *Book) Want(secret string) { b.Paces.Want(secret) }
 
 // Fetch queues a read of the wanted paces.
 func (b *Book) Fetch(tx *db.Tx, environment uuid.UUID) {
@@ -29,14 +29,14 @@ func (b *Book) Fetch(tx *db.Tx, environment uuid.UUID) {
 		SecretName string
 		Pace       *Pace
 	}
-	if secrets := b.paces.Wanted(); len(secrets) > 0 {
-		db.QueueRead(tx, func(r *row) { b.paces.Put(r.SecretName, r.Pace) }, selectPaces, environment, secrets)
+	if secrets := b.Paces.Wanted(); len(secrets) > 0 {
+		db.QueueRead(tx, func(r *row) { b.Paces.Put(r.SecretName, r.Pace) }, selectPaces, environment, secrets)
 	}
 }
 
 // Of returns a fetched pace, to be changed in place, or nil if there is none.
 func (b *Book) Of(secret string) *Pace {
-	pace := b.paces.Get(secret)
+	pace := b.Paces.Get(secret)
 	if pace != nil {
 		if b.used == nil {
 			b.used = map[string]*Pace{}
@@ -52,8 +52,8 @@ func (b *Book) Learn(secret string, now time.Time, rate egress.Rate) *Pace {
 	if rate.PerSecond == 0 {
 		return nil
 	}
-	if b.paces.Get(secret) == nil {
-		b.paces.Put(secret, &Pace{}).count(now, max(0, rate.PerSecond-rate.Remaining))
+	if b.Paces.Get(secret) == nil {
+		b.Paces.Put(secret, &Pace{}).count(now, max(0, rate.PerSecond-rate.Remaining))
 	}
 	pace := b.Of(secret)
 	pace.PerSecond = rate.PerSecond

@@ -19,6 +19,8 @@ const (
 	bookedWindow = 900 * time.Millisecond
 	// Calls this close are counted together, which bounds the row at any rate.
 	grain = 25 * time.Millisecond
+	// So are any that are less than this part of the rate, which keeps the row small where the rate is ample.
+	negligible = 100
 	// One call in this many is kept from reads for sends, and from sends for searches.
 	share = 5
 	// One odd Retry-After must not stop a credential for long.
@@ -136,8 +138,8 @@ func (p *Pace) count(now time.Time, calls int) {
 	p.Recent = slices.DeleteFunc(p.Recent, func(c Calls) bool { return now.Sub(c.At) > window })
 	// Rounding up never makes a call look older than it is.
 	at := now.Truncate(grain).Add(grain)
-	if last := len(p.Recent) - 1; last >= 0 && !p.Recent[last].At.Before(at) {
-		p.Recent[last].Count += calls
+	if last := len(p.Recent) - 1; last >= 0 && (!p.Recent[last].At.Before(at) || p.Recent[last].Count < p.PerSecond/negligible) {
+		p.Recent[last] = Calls{latest(p.Recent[last].At, at), p.Recent[last].Count + calls}
 	} else {
 		p.Recent = append(p.Recent, Calls{at, calls})
 	}

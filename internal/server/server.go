@@ -94,7 +94,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Approvals:     approvals.Service{Pool: pool, Follower: s.follower},
 		Limits:        limits.Service{Pool: pool},
 		Policies:      policies.Service{Pool: pool, Actions: definitions},
-		Events:        events.Service{Pool: pool, Follower: s.follower},
+		Events:        events.Service{Pool: pool, Follower: s.follower, Tails: &events.Tails{Pool: pool}},
 		Webhooks:      webhooks.New(pool, secrets, client),
 		Invocations: invocations.New(invocations.Config{
 			Pool: pool, Actions: definitions, Vault: secrets, Follower: s.follower,
@@ -123,12 +123,15 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 
 	running, ctx := errgroup.WithContext(ctx)
 	web, metrics := s.httpServer(s.router()), s.httpServer(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
+	idle := &idleConnections{all: map[net.Conn]bool{}}
+	web.ConnState = idle.track
 	running.Go(func() error { return serve(web, listener) })
 	if metricsListener != nil {
 		running.Go(func() error { return serve(metrics, metricsListener) })
 	}
 	running.Go(func() error { s.follower.Run(ctx); return nil })
 	running.Go(func() error { s.keepUp(ctx); return nil })
+	running.Go(func() error { s.paceCollector(ctx); return nil })
 	s.config.Log.Info().Stringer("address", listener.Addr()).Stringer("replica", s.replica.ID).Msg("ready")
 
 	<-ctx.Done()
@@ -137,6 +140,7 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	defer cancel()
 	s.API.Invocations.Close()
 	s.API.Webhooks.Close()
+	idle.stop()
 	var stopping errgroup.Group
 	stopping.Go(func() error { return web.Shutdown(grace) })
 	stopping.Go(func() error { return s.jobs.Stop(grace) })

@@ -83,6 +83,13 @@ func (s *Resend) Emails() []Email {
 	return slices.Clone(s.emails)
 }
 
+// Forget drops all that was accepted.
+func (s *Resend) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.emails, s.byID, s.byKey = nil, nil, nil
+}
+
 func (s *Resend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, body := failure(http.StatusTooManyRequests, "rate_limit_exceeded", "There are too many requests.")
 	if s.Limiter == nil || s.Limiter.admit(w.Header()) {

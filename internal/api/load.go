@@ -1,0 +1,60 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"anlyond/internal/auth"
+	"anlyond/internal/db"
+	"anlyond/internal/problem"
+	"anlyond/internal/room"
+)
+
+// What one environment may have open on one replica. A request counts once more for each bytesPerPlace of its body.
+const (
+	maxWorking    = 1024
+	maxWaiting    = 12_000
+	bytesPerPlace = 32 << 10
+)
+
+var errBusy = problem.New(problem.Unavailable, "This server has too many requests open for this environment, and has not taken this one.",
+	"Repeat it after a second, and keep fewer open at once.")
+
+// load is the requests that are open. Those that wait for news are counted
+// apart, since they cost little and stay long.
+type load struct {
+	working, waiting *room.Room
+	quotas           sync.Map // by key id
+}
+
+func newLoad() *load { return &load{working: room.New(maxWorking), waiting: room.New(maxWaiting)} }
+
+// enter returns nil if there is no room for the request.
+func (l *load) enter(r *http.Request, caller auth.Caller) *room.Place {
+	switch {
+	case r.Method != http.MethodGet:
+		return l.working.Enter(caller.EnvironmentID, caller.KeyID, placesFor(r.ContentLength))
+	case strings.Contains(r.URL.RawQuery, "waitSeconds=") || isPath(r, "/stream"):
+		return l.waiting.Enter(caller.EnvironmentID, caller.KeyID, 1)
+	default:
+		return l.working.Enter(caller.EnvironmentID, caller.KeyID, 1)
+	}
+}
+
+func placesFor(bodyBytes int64) int {
+	if bodyBytes < 0 { // not known until it is read
+		bodyBytes = maxBodyBytes
+	}
+	return int(min(1+bodyBytes/bytesPerPlace, maxWorking/2))
+}
+
+// withQuota keeps one key's requests from taking all of the database's connections.
+func (a *API) withQuota(ctx context.Context, caller auth.Caller) context.Context {
+	quota, ok := a.load.quotas.Load(caller.KeyID)
+	if !ok {
+		quota, _ = a.load.quotas.LoadOrStore(caller.KeyID, db.NewQuota(a.Pool))
+	}
+	return quota.(db.Quota).Bind(ctx)
+}
