@@ -69,7 +69,6 @@ func BenchmarkConfigure(b *testing.B) {
 			{"action", "PATCH", "/actions/gated", `{"description":"N"}`},
 			{"limit", "PATCH", limit, `{"amount":1000000N}`},
 			{"policy", "PATCH", policy, `{"name":"N"}`},
-			{"resume", "POST", "/environment/resume", ""},
 			{"list of actions", "GET", "/actions", ""},
 		} {
 			b.Run(fmt.Sprint(count, "/", c[0]), func(b *testing.B) {

@@ -45,12 +45,14 @@ func BenchmarkWaiting(b *testing.B) {
 			b.ReportMetric(w.server.peakMegabytes(), "MB")
 		})
 	}
-	measure("polls", func(w *world, asked answer) func() {
-		time.Sleep(10 * time.Millisecond) // or the listener's backlog would overflow
-		return func() {
-			equal(w.t, "grade", gjson.Get(w.agent.quick("GET", "/actions/invocations/"+asked.text("id")+"?waitSeconds=55", ""), "data.grade").Str, "denied")
-		}
-	})
+	for route, id := range map[string]string{"actions/invocations": "id", "approvals": "approvalId"} {
+		measure("polls of "+route, func(w *world, asked answer) func() {
+			time.Sleep(10 * time.Millisecond) // or the listener's backlog would overflow
+			return func() {
+				equal(w.t, "status", gjson.Get(w.agent.quick("GET", "/"+route+"/"+asked.text(id)+"?waitSeconds=55", ""), "data.status").Str, "denied")
+			}
+		})
+	}
 	measure("streams", func(w *world, _ answer) func() {
 		live := w.approver.stream("")
 		return func() { equal(w.t, "event", live.next().Get("type").Str, "approval.denied") }

@@ -30,29 +30,34 @@ const (
 // admit lets a request through once its key is known, there is room for it, and its text is sound.
 func (a *API) admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.RawQuery != "" && r.URL.Query().Has("pretty") {
-			w = indenting{w}
-		}
 		x := exchangeOf(r.Context())
 		x.token = bearerToken(r)
 		var err error
 		if x.caller, err = a.identify(r, x.token); err != nil {
-			WriteError(w, r, err)
+			WriteError(laidOut(w, r), r, err)
 			return
 		}
 		place := a.load.enter(r, x.caller)
 		if place == nil {
 			// A client that is cut off while it writes may never read the answer.
 			_, _ = io.CopyN(io.Discard, r.Body, maxBodyBytes)
-			WriteError(w, r, errBusy)
+			WriteError(laidOut(w, r), r, errBusy)
+			return
+		}
+		serve := func(w http.ResponseWriter, r *http.Request) {
+			w = laidOut(w, r)
+			if err := inspect(w, r, place); err != nil {
+				WriteError(w, r, err)
+				return
+			}
+			next.ServeHTTP(w, r.WithContext(a.withQuota(r.Context(), x.caller)))
+		}
+		if waits(r) {
+			a.detach(w, r, serve, place.Leave)
 			return
 		}
 		defer place.Leave()
-		if err := inspect(w, r, place); err != nil {
-			WriteError(w, r, err)
-			return
-		}
-		next.ServeHTTP(w, r.WithContext(a.withQuota(r.Context(), x.caller)))
+		serve(w, r)
 	})
 }
 

@@ -55,6 +55,14 @@ func (codec) Marshal(v any) ([]byte, error) {
 	return append(revealInvisible(encoded), '\n'), err
 }
 
+// laidOut honours ?pretty.
+func laidOut(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
+	if r.URL.RawQuery != "" && r.URL.Query().Has("pretty") {
+		return indenting{w}
+	}
+	return w
+}
+
 // indenting lays an answer out for a person. Each answer comes in one write.
 type indenting struct{ http.ResponseWriter }
 

@@ -33,7 +33,13 @@ func (a *API) Invoke(ctx context.Context, r wire.InvokeRequestObject) (wire.Invo
 }
 
 func (a *API) GetInvocation(ctx context.Context, r wire.GetInvocationRequestObject) (wire.GetInvocationResponseObject, error) {
-	inv, err := a.Invocations.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds))
+	return polledInvocation(a.Invocations.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds)))
+}
+
+// polledInvocation keeps a large value out of the frame that waits, which halves each poll's stack.
+//
+//go:noinline
+func polledInvocation(inv *invocations.Invocation, err error) (wire.GetInvocationResponseObject, error) {
 	if err != nil {
 		return nil, err
 	}

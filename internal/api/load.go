@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 	"sync"
 
 	"anlyond/internal/auth"
@@ -27,20 +26,21 @@ var errBusy = problem.New(problem.Unavailable, "This server has too many request
 type load struct {
 	working, waiting *room.Room
 	quotas           sync.Map // by key id
+	detached         sync.WaitGroup
 }
 
 func newLoad() *load { return &load{working: room.New(maxWorking), waiting: room.New(maxWaiting)} }
 
 // enter returns nil if there is no room for the request.
 func (l *load) enter(r *http.Request, caller auth.Caller) *room.Place {
-	switch {
-	case r.Method != http.MethodGet:
-		return l.working.Enter(caller.EnvironmentID, caller.KeyID, placesFor(r.ContentLength))
-	case strings.Contains(r.URL.RawQuery, "waitSeconds=") || isPath(r, "/stream"):
+	if waits(r) {
 		return l.waiting.Enter(caller.EnvironmentID, caller.KeyID, 1)
-	default:
-		return l.working.Enter(caller.EnvironmentID, caller.KeyID, 1)
 	}
+	return l.working.Enter(caller.EnvironmentID, caller.KeyID, placesFor(r.ContentLength))
+}
+
+func waits(r *http.Request) bool {
+	return r.Method == http.MethodGet && (isPath(r, "/stream") || r.URL.RawQuery != "" && r.URL.Query().Has("waitSeconds"))
 }
 
 func placesFor(bodyBytes int64) int {

@@ -27,7 +27,10 @@ var requestIDPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
 
 // An exchange is what we learn of one request as it goes.
 type exchange struct {
+	*observer
 	id             string
+	began          time.Time
+	handedOver     bool
 	token          string
 	caller         auth.Caller
 	idempotencyKey idempotency.Key
@@ -50,37 +53,62 @@ func Observe(log zerolog.Logger, metrics prometheus.Registerer) func(http.Handle
 		Name: "anlyond_http_request_duration_seconds",
 		Help: "Requests served.",
 	}, []string{"route", "status"})
+	watcher := &observer{log, durations}
 
 	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
-			began, x := time.Now(), &exchange{id: requestID(r)}
-			w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			x := &exchange{observer: watcher, id: requestID(r), began: time.Now()}
 			w.Header().Set("X-Request-Id", x.id)
 			w.Header().Set("Cache-Control", "no-store")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
-			defer func() {
-				if broken := recover(); broken != nil {
-					WriteError(w, r, fmt.Errorf("panic: %v\n%s", broken, debug.Stack()))
-				}
-				route, status, took := "unknown", cmp.Or(w.Status(), http.StatusOK), time.Since(began)
-				if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
-					route = r.Method + " " + pattern
-				}
-				durations.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
-				x.logLine(&log).Str("route", route).Int("status", status).Dur("ms", took).Msg("request")
-			}()
-			next.ServeHTTP(w, r)
+			x.serve(next, middleware.NewWrapResponseWriter(w, r.ProtoMajor), r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)))
 		})
 	}
 }
 
-func (x *exchange) logLine(log *zerolog.Logger) *zerolog.Event {
+type observer struct {
+	log       zerolog.Logger
+	durations *prometheus.HistogramVec
+}
+
+type statusWriter interface {
+	http.ResponseWriter
+	Status() int
+}
+
+func (x *exchange) serve(next http.Handler, w statusWriter, r *http.Request) {
+	defer x.finish(w, r)
+	next.ServeHTTP(w, r)
+}
+
+func (x *exchange) finish(w statusWriter, r *http.Request) {
+	if broken := recover(); broken != nil {
+		WriteError(w, r, fmt.Errorf("panic: %v\n%s", broken, debug.Stack()))
+	}
+	if x.handedOver {
+		return
+	}
+	route, status, took := "unknown", cmp.Or(w.Status(), http.StatusOK), time.Since(x.began)
+	if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
+		route = r.Method + " " + pattern
+	}
+	x.durations.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+	x.logLine().Str("route", route).Int("status", status).Dur("ms", took).Msg("request")
+}
+
+// handOver returns the exchange for another goroutine to serve and finish.
+func (x *exchange) handOver() *exchange {
+	rest := *x
+	x.handedOver = true
+	return &rest
+}
+
+func (x *exchange) logLine() *zerolog.Event {
 	level := zerolog.InfoLevel
 	if x.fault != nil {
 		level = zerolog.ErrorLevel
 	}
-	line := log.WithLevel(level).Err(x.fault).Str("request_id", x.id)
+	line := x.log.WithLevel(level).Err(x.fault).Str("request_id", x.id)
 	if x.caller.KeyID != uuid.Nil {
 		line.Stringer("environment", x.caller.EnvironmentID).Stringer("key_id", x.caller.KeyID)
 	}

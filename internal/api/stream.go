@@ -16,11 +16,7 @@ import (
 	"anlyond/internal/journal"
 )
 
-const (
-	heartbeatInterval = 15 * time.Second
-	// A reader who takes nothing for this long is dropped, and can resume.
-	frameTimeout = 30 * time.Second
-)
+const heartbeatInterval = 15 * time.Second
 
 func (a *API) StreamEvents(ctx context.Context, r wire.StreamEventsRequestObject) (wire.StreamEventsResponseObject, error) {
 	stream, err := a.Events.Open(ctx, callerOf(ctx), cmp.Or(valueOr(r.Params.LastEventID, ""), valueOr(r.Params.Cursor, "")))
@@ -40,8 +36,6 @@ func (answer streamAnswer) VisitStreamEventsResponse(w http.ResponseWriter) erro
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold frames back
-	// Without chunks, a server that dies just ends the stream. The SDK resumes after that, and raises on a broken chunk.
-	w.Header().Set("Transfer-Encoding", "identity")
 	answer(w)
 	return nil
 }
@@ -86,17 +80,15 @@ func (a *API) follow(ctx context.Context, stream *events.Stream, w http.Response
 }
 
 func writeFrames(w http.ResponseWriter, frames ...frame) error {
-	connection := http.NewResponseController(w)
-	if err := connection.SetWriteDeadline(time.Now().Add(frameTimeout)); err != nil {
-		return err
-	}
+	var all []byte
 	for _, f := range frames {
 		data, err := codec{}.Marshal(f) // which ends its line
 		if err != nil {
 			return err
 		}
 		// The id comes last, so that a frame that is cut off does not move the cursor.
-		fmt.Fprintf(w, "event: %s\ndata: %sid: %s\n\n", f.Type, data, f.ID)
+		all = fmt.Appendf(all, "event: %s\ndata: %sid: %s\n\n", f.Type, data, f.ID)
 	}
-	return connection.Flush()
+	_, err := w.Write(all)
+	return err
 }

@@ -86,9 +86,14 @@ func positionOf(id string) (position int64, wellFormed bool) {
 	return position, err == nil && position > 0
 }
 
+// SelectAt is the query for the Event at a position, given the SQL for that and for its environment.
+func SelectAt(environment, position string) string {
+	return `SELECT ` + columns + ` FROM journal WHERE environment_id = ` + environment + ` AND position = ` + position + ` LIMIT 1`
+}
+
 // At returns the event at a position, or nil if that entry is not one.
 func At(ctx context.Context, q db.Querier, environment uuid.UUID, position int64) (*Event, error) {
-	event, err := db.One[Event](ctx, q, `SELECT `+columns+` FROM journal WHERE environment_id = $1 AND position = $2`, environment, position)
+	event, err := db.One[Event](ctx, q, SelectAt("$1", "$2"), environment, position)
 	if event == nil || !slices.Contains(Types, event.Type) {
 		return nil, err
 	}

@@ -19,11 +19,21 @@ func (s *Service) Get(ctx context.Context, caller auth.Caller, id string, wait t
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, err
 	}
-	inv, err := find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
-	if err != nil {
-		return nil, err
+	if wait > 0 {
+		// A poll holds no row while it waits.
+		var graded *Invocation
+		err := s.Follower.Await(ctx, caller.EnvironmentID, id, wait, func() (bool, error) {
+			inv, err := find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
+			if err == nil && inv.State.Graded() {
+				graded = inv
+			}
+			return graded != nil, err
+		})
+		if graded != nil || err != nil {
+			return graded, err
+		}
 	}
-	return s.await(ctx, inv, wait, func(inv *Invocation) bool { return inv.State.Graded() }), nil
+	return find(ctx, s.Pool, lightColumns, caller.EnvironmentID, id)
 }
 
 func find(ctx context.Context, q db.Querier, columns string, environment uuid.UUID, id string) (*Invocation, error) {

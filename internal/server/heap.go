@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Garbage may pile up to this much, or to a quarter of what is in use if that is more.
+// Garbage may pile up to this much, or to an eighth of what is in use if that is more.
 const garbageRoom = 32 << 20
 
 // paceCollector keeps Go's collector from its default, a fixed ratio, which is wrong at both ends:
@@ -21,7 +21,7 @@ func (s *Server) paceCollector(ctx context.Context) {
 	var percent uint64
 	s.every(ctx, 100*time.Millisecond, "heap", func(context.Context) error {
 		metrics.Read(used)
-		if next := max(25, 100*garbageRoom/max(4<<20, used[0].Value.Uint64()+used[1].Value.Uint64())); next != percent {
+		if next := max(12, 100*garbageRoom/max(4<<20, used[0].Value.Uint64()+used[1].Value.Uint64())); next != percent {
 			percent = next
 			debug.SetGCPercent(int(percent))
 		}

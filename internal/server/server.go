@@ -147,6 +147,7 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	if err := stopping.Wait(); err != nil {
 		s.config.Log.Warn().Err(err).Msg("cut off the requests or jobs that were still open")
 	}
+	s.API.Drain(grace)
 	s.API.Invocations.Drain(grace)
 	die()
 	<-heartbeat
@@ -181,7 +182,7 @@ func (s *Server) httpServer(handler http.Handler) *http.Server {
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      90 * time.Second, // past the longest poll
+		WriteTimeout:      90 * time.Second, // past the longest wait
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          stdlog.New(s.config.Log, "", 0),

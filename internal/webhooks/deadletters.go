@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
+	"anlyond/internal/events"
 	"anlyond/internal/journal"
 	"anlyond/internal/problem"
 )
@@ -61,7 +63,11 @@ func (s *Service) DeadLetter(ctx context.Context, caller auth.Caller, id string)
 }
 
 func (s *Service) fillBody(ctx context.Context, caller auth.Caller, letter *Message) error {
-	body, err := s.body(ctx, caller.EnvironmentID, letter.Position)
+	event, err := events.At(ctx, s.pool, caller.EnvironmentID, letter.Position)
+	if event == nil {
+		return cmp.Or(err, fmt.Errorf("there is no event at position %d", letter.Position))
+	}
+	body, err := bodyOf(event)
 	letter.Body = string(body)
 	return err
 }

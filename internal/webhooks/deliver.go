@@ -2,7 +2,6 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -56,32 +55,16 @@ func (s *Service) AddWorkers(workers *river.Workers) {
 	}))
 }
 
-// An outgoing is a message that is due, with its subscription as that is now.
-type outgoing struct {
-	messageJob
-	Endpoint
-	WorkspaceID      uuid.UUID
-	Position         int64
-	Attempts         int
-	Enabled, Deleted bool
-	Ciphertext       []byte
-}
-
 func (s *Service) deliver(ctx context.Context, job messageJob) error {
-	out, err := db.One[outgoing](ctx, s.pool, `
-		SELECT m.environment_id, m.id, m.subscription_id, m.position, m.attempts, e.workspace_id,
-		       s.url, s.headers, s.enabled, s.deleted_at IS NOT NULL AS deleted, s.ciphertext
-		FROM messages m JOIN subscriptions s ON (s.environment_id, s.id) = (m.environment_id, m.subscription_id)
-		JOIN environments e ON e.id = m.environment_id
-		WHERE m.environment_id = $1 AND m.id = $2 AND m.status = 'pending' AND m.due_at IS NULL`, job.EnvironmentID, job.ID)
+	out, err := s.load(job)
 	if out == nil {
 		return err
 	}
 	switch {
 	case !out.Enabled:
-		return s.record(ctx, out, try{status: Failed, uncounted: true, failure: "the subscription was disabled or deleted"})
+		return s.record(out, try{status: Failed, uncounted: true, failure: "the subscription was disabled or deleted"})
 	case job.overdue():
-		return s.record(ctx, out, try{status: Failed, uncounted: true, failure: "it was still waiting after four days"})
+		return s.record(out, try{status: Failed, uncounted: true, failure: "it was still waiting after four days"})
 	}
 	response, err := s.post(ctx, out)
 	switch {
@@ -90,17 +73,17 @@ func (s *Service) deliver(ctx context.Context, job messageJob) error {
 	case db.Unavailable(err):
 		return err
 	case err != nil:
-		return s.record(ctx, out, out.failedTry(nil, err.Error()))
+		return s.record(out, out.failedTry(nil, err.Error()))
 	case response.Status/100 == 2:
-		return s.record(ctx, out, try{status: Delivered, response: response})
+		return s.record(out, try{status: Delivered, response: response})
 	case response.Status == statusGone:
 		if gone, err := s.disable(ctx, out); err != nil {
 			return err
 		} else if gone {
-			return s.record(ctx, out, try{status: Failed, response: response, failure: "the endpoint answered 410, which disables its subscription"})
+			return s.record(out, try{status: Failed, response: response, failure: "the endpoint answered 410, which disables its subscription"})
 		}
 	}
-	return s.record(ctx, out, out.failedTry(response, fmt.Sprintf("the endpoint answered %d", response.Status)))
+	return s.record(out, out.failedTry(response, fmt.Sprintf("the endpoint answered %d", response.Status)))
 }
 
 func (s *Service) post(ctx context.Context, out *outgoing) (_ *egress.Response, err error) {
@@ -114,7 +97,7 @@ func (s *Service) post(ctx context.Context, out *outgoing) (_ *egress.Response, 
 	if err != nil {
 		return nil, err
 	}
-	if request.Body, err = s.body(ctx, out.EnvironmentID, out.Position); err != nil {
+	if request.Body, err = bodyOf(&out.Event); err != nil {
 		return nil, err
 	}
 	secret, err := s.vault.OpenSigningSecret(out.EnvironmentID, out.SubscriptionID, out.Ciphertext)
@@ -136,12 +119,8 @@ func (s *Service) post(ctx context.Context, out *outgoing) (_ *egress.Response, 
 	return s.client.Do(calling, request)
 }
 
-// body is the same bytes at every try.
-func (s *Service) body(ctx context.Context, environment uuid.UUID, position int64) ([]byte, error) {
-	event, err := events.At(ctx, s.pool, environment, position)
-	if event == nil {
-		return nil, errors.Join(err, fmt.Errorf("no event was read at position %d", position))
-	}
+// bodyOf is the same bytes at every try.
+func bodyOf(event *events.Event) ([]byte, error) {
 	return json.Marshal(struct {
 		ID        string         `json:"id"`
 		Topic     string         `json:"topic"`
@@ -149,17 +128,6 @@ func (s *Service) body(ctx context.Context, environment uuid.UUID, position int6
 		Timestamp string         `json:"timestamp"`
 		Data      map[string]any `json:"data"`
 	}{event.ID(), events.Topic, event.Type, event.At.UTC().Format(text.TimeLayout), event.Data()}, json.Deterministic(true))
-}
-
-// A try is what came of a message's turn.
-type try struct {
-	status Status
-	// uncounted says that it ended with no attempt.
-	uncounted bool
-	response  *egress.Response
-	failure   string
-	// pause, if any, is the time until the next.
-	pause *time.Duration
 }
 
 func (out *outgoing) failedTry(response *egress.Response, failure string) try {
@@ -172,22 +140,6 @@ func (out *outgoing) failedTry(response *egress.Response, failure string) try {
 
 func retryPause(earlierAttempts int) time.Duration {
 	return min(2*time.Second<<min(earlierAttempts, 20), longestPause)
-}
-
-func (s *Service) record(ctx context.Context, out *outgoing, t try) error {
-	var status *int
-	var body *string
-	if t.response != nil {
-		status = &t.response.Status
-	}
-	if t.response != nil && t.status != Delivered {
-		body = new(text.Clip(t.response.Body, maxResponseBytes))
-	}
-	return db.Exec(ctx, s.pool, `
-		UPDATE messages SET status = $4, dead = $5, attempts = attempts + (NOT $6)::int, response_status = $7, response_body = $8,
-		       error = nullif($9, ''), due_at = now() + $10::interval, updated_at = now()
-		WHERE environment_id = $1 AND id = $2 AND status = 'pending' AND attempts = $3`,
-		out.EnvironmentID, out.ID, out.Attempts, t.status, t.status == Failed && !out.Deleted, t.uncounted, status, body, t.failure, t.pause)
 }
 
 // disable reports false, and leaves a subscription alone, if it has meanwhile been pointed elsewhere.

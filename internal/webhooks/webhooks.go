@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"anlyond/internal/batch"
 	"anlyond/internal/egress"
 	"anlyond/internal/vault"
 )
@@ -21,6 +22,9 @@ type Service struct {
 	vault  *vault.Vault
 	client *egress.Client
 
+	loads   batch.Queue[*loading]
+	records batch.Queue[*recording]
+
 	open  context.Context
 	close context.CancelFunc
 }
@@ -28,6 +32,8 @@ type Service struct {
 // New returns the service.
 func New(pool *pgxpool.Pool, secrets *vault.Vault, client *egress.Client) *Service {
 	s := &Service{pool: pool, vault: secrets, client: client}
+	s.loads.Run, s.loads.Fits = s.loadAll, fits
+	s.records.Run, s.records.Fits = s.recordAll, fits
 	s.open, s.close = context.WithCancel(context.Background())
 	return s
 }
