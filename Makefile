@@ -1,10 +1,12 @@
 GO_TEST_FLAGS ?=
 FUZZ_TIME ?= 30s
 PYTHON ?= python3
+BENCH ?= .
+STORED ?= 5000000
 
 export DENO_NO_UPDATE_CHECK = 1
 
-.PHONY: run build test test-sdk test-browser screenshot soak sabotage fuzz bench lint generate check-generated
+.PHONY: run build test test-sdk test-browser test-cluster screenshot soak sabotage fuzz bench lint generate check-generated
 
 # Try anlyond on a throwaway database, with stand-ins for the providers.
 run: build
@@ -28,6 +30,10 @@ test-sdk: build .venv/installed
 test-browser: build .venv/installed
 	.venv/bin/pytest tests/browser
 
+# Three replicas under the SDK's load, with PgBouncer and with a standby.
+test-cluster: .venv/installed
+	go test ./tests -count=1 -tags cluster -run 'PgBouncer|Standby' $(GO_TEST_FLAGS)
+
 # Takes the README's picture again.
 screenshot: build .venv/installed
 	.venv/bin/pytest tests/browser/screenshot.py
@@ -38,15 +44,15 @@ soak:
 
 # Breaks each guarantee in turn, and fails unless the fault run notices.
 sabotage:
-	go test ./tests -count=1 -v -timeout 1h -tags sabotage -run CatchesEverySabotage
+	go test ./tests -count=1 -v -timeout 1h -tags sabotage -run 'CatchesEverySabotage|Guessing'
 
 # Each fuzz target, for FUZZ_TIME. `make test` runs only their seeds.
 fuzz:
 	@grep -rEo '^func Fuzz\w+' internal | while IFS=': ' read -r file _ target; do \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) || exit 1; done
 
-bench:
-	go test ./tests -run '^$$' -bench . -benchtime 3s -timeout 1h
+bench: .venv/installed
+	go test ./tests -run '^$$' -bench '$(BENCH)' -benchtime 5s -timeout 2h -bench.stored $(STORED)
 
 lint: .venv/installed
 	go tool -modfile=tools/go.mod golangci-lint run

@@ -4,8 +4,8 @@
 ALTER TABLE invocations
     ALTER impact DROP NOT NULL, -- a declared action may count as nothing
     DROP CONSTRAINT invocations_state_check,
-    ADD CONSTRAINT invocations_state_check CHECK (state IN ('awaiting_approval', 'queued', 'sending', 'provider_pending',
-        'acknowledged', 'confirmed', 'unknown', 'failed', 'refused', 'denied', 'expired')) NOT VALID;
+    ADD CONSTRAINT invocations_state_check CHECK (state = ANY ('{awaiting_approval, queued, sending, provider_pending,
+        acknowledged, confirmed, unknown, failed, refused, denied, expired}')) NOT VALID;
 
 CREATE TABLE previews (
     environment_id    uuid NOT NULL,

@@ -8,33 +8,29 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-
-	"anlyond/internal/auth"
-	"anlyond/internal/environments"
-	"anlyond/internal/journal"
 )
 
 func BenchmarkSend(b *testing.B) {
 	for _, c := range []struct {
-		name, action                       string
-		inFlight, size, recipients, limits int
-		per                                any
+		name, action             string
+		size, recipients, limits int
+		per                      any
 	}{
-		{"alone", "open", 1, 1 << 10, 2, 1, nil},
-		{"plain", "open", 64, 1 << 10, 2, 1, nil},
-		{"approved", "gated", 64, 1 << 10, 2, 1, nil},
-		{"approved and heard", "gated", 64, 1 << 10, 2, 1, nil},
-		{"under 20 policies", "open", 64, 1 << 10, 2, 1, nil},
-		{"50 limits", "open", 64, 1 << 10, 2, 50, nil},
-		{"50 recipients each limited", "open", 64, 1 << 10, 50, 1, "recipient"},
-		{"250 KB", "open", 64, 250_000, 2, 1, nil},
+		{"plain", "open", 1 << 10, 2, 1, nil},
+		{"approved", "gated", 1 << 10, 2, 1, nil},
+		{"approved and heard", "gated", 1 << 10, 2, 1, nil},
+		{"under 20 policies", "open", 1 << 10, 2, 1, nil},
+		{"50 limits", "open", 1 << 10, 2, 50, nil},
+		{"50 recipients each limited", "open", 1 << 10, 50, 1, "recipient"},
+		{"250 KB", "open", 250_000, 2, 1, nil},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			w := newWorld(b)
+			defer w.discard()
 			for range c.limits {
 				w.limit(1<<40, object{"period": "day", "per": c.per})
 			}
-			body, _ := json.Marshal(object{"input": email(object{"text": words(c.size), "to": addresses(0, c.recipients)})})
+			body := string(must(json.Marshal(object{"input": email(object{"text": words(c.size), "to": addresses(0, c.recipients)})})))
 			for i := 0; i < 20 && strings.HasSuffix(c.name, "policies"); i++ {
 				w.policy(object{"effect": "auto_deny", "condition": fmt.Sprintf(`recipients.exists(r, r.endsWith("@rival%d.com")) || input.subject.contains("urgent")`, i)})
 			}
@@ -43,8 +39,9 @@ func BenchmarkSend(b *testing.B) {
 				listener = w.subscribe(object{"eventTypes": []string{"action.succeeded"}})
 			}
 			b.ResetTimer()
-			inParallel(c.inFlight, b.N, func(int) {
-				receipt := gjson.Get(w.agent.quick("POST", "/actions/"+c.action+"/invoke", string(body)), "data")
+			inParallel(64, b.N, func(i int) {
+				toNewPeople := strings.ReplaceAll(body, `"person`, fmt.Sprint(`"p`, i, "-"))
+				receipt := gjson.Get(w.agent.quick("POST", "/actions/"+c.action+"/invoke", toNewPeople), "data")
 				if approval := receipt.Get("approvalId").String(); approval != "" {
 					receipt = gjson.Get(w.approver.quick("POST", "/approvals/"+approval+"/approve", ""), "data.invocation")
 				}
@@ -53,7 +50,9 @@ func BenchmarkSend(b *testing.B) {
 			if listener != nil {
 				listener.await(b.N)
 			}
+			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "sends/s")
+			b.ReportMetric(w.server.peakMegabytes(), "MB")
 		})
 	}
 }
@@ -80,6 +79,7 @@ func BenchmarkAdapter(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			w := newWorld(b)
+			defer w.discard()
 			w.notesSecret()
 			w.operator.call("PATCH", w.refunds(nil), object{"amount": 1 << 40})
 			w.limit(1<<40, nil)
@@ -99,32 +99,8 @@ func BenchmarkAdapter(b *testing.B) {
 					equal(b, "status", gjson.Get(answer, "data.status").String(), "succeeded")
 				}
 			})
+			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s")
 		})
-	}
-}
-
-// BenchmarkEnvironments spreads 64 in flight over so many environments, each with a limit.
-func BenchmarkEnvironments(b *testing.B) {
-	for _, count := range []int{1, 10, 1000} {
-		w, agents := newWorld(b), make([]client, count)
-		inParallel(4, count, func(i int) {
-			environment := must(environments.Create(b.Context(), w.db, journal.System, environments.DefaultWorkspace, fmt.Sprint("e", i), "staging"))
-			keyOf := func(role string) client {
-				keys := auth.Keys{Pool: w.db, Environment: environment.ID, By: journal.System}
-				return w.client(must(keys.Create(b.Context(), auth.NewKey{Name: role, Scopes: must(auth.RoleScopes(role))})))
-			}
-			operator := keyOf("operator")
-			setUp(operator)
-			operator.post("/impact-limits", object{"name": "cap", "dimension": "emails", "period": "day", "amount": 1 << 40}).is(201)
-			agents[i] = keyOf("agent")
-			agents[i].sendOne(i)
-		})
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			inParallel(64, b.N, func(i int) { agents[i%count].sendOne(i) })
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "sends/s")
-			b.ReportMetric(w.server.peakMegabytes(), "MB")
-		})
-		w.discard()
 	}
 }

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"testing"
@@ -57,6 +58,10 @@ func (w *world) fill(stored int) (sample answer) {
 	w.exec(`VACUUM ANALYZE`)
 	w.exec(`CHECKPOINT`)
 	equal(w.t, "stored", w.agent.get("/actions/invocations").total(), stored)
+	for i := range 10 {
+		w.agent.invoke("gated", fmt.Sprint("waiting", i), nil).is(202)
+	}
+	w.subscribe(object{"eventTypes": []string{"approval.denied"}})
 	return sample
 }
 
@@ -105,6 +110,13 @@ func BenchmarkStored(b *testing.B) {
 		read("console "+path, func(d *database) { equal(b, path, d.admin.get(path).status, 200) })
 	}
 	read("console receipt", func(d *database) { equal(b, "receipt", d.admin.get("/receipts/"+d.sample.text("id")).status, 200) })
+	read("ask and approve", func(d *database) {
+		d.approver.decide("approve", d.agent.invoke("gated", rand.Text(), nil), nil).is(200)
+	})
+	read("halt and resume", func(d *database) {
+		d.operator.quick("POST", "/environment/halt", "")
+		d.operator.quick("POST", "/environment/resume", "")
+	})
 	for _, inFlight := range []int{1, 64} {
 		compare(fmt.Sprint(inFlight, " in flight"), "sends/s", 7, func(d *database) float64 {
 			defer d.provider.Forget()

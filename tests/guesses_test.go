@@ -1,66 +1,78 @@
 package tests
 
 import (
+	"crypto/rand"
+	"strings"
 	"testing"
 	"time"
 )
 
 // A replica that has just sent does not read before its next send. Whatever has happened meanwhile must still count.
-func TestTheVeryNextSendKnowsWhatHappenedElsewhere(t *testing.T) {
+func TestTheVeryNextSendKnowsWhatHasHappened(t *testing.T) {
 	w := newWorld(t)
-	limit, elsewhere := w.limit(1000, nil), w.agent.at(w.server)
-	keyID := func(c client) string { return c.get("/auth/identity").text("apiKeyId") }
-	for _, c := range []struct {
-		name      string
-		meanwhile func(agent client)
-		check     func(answer)
-	}{
-		{"its operation key is used", func(client) { elsewhere.invoke("open", "its operation key is used", nil) },
-			func(a answer) { equal(t, "replay", a.is(200).header.Get("X-Idempotent-Replay"), "current-state") }},
-		{"its key is revoked", func(agent client) { w.run("keys", "revoke", keyID(agent)).succeeded(t) },
-			func(a answer) { a.fails(401, "AUTHENTICATION_FAILED") }},
-		{"its token is replaced", func(agent client) { w.run("keys", "rotate", keyID(agent), "--overlap", "0s").succeeded(t) },
-			func(a answer) { a.fails(401, "AUTHENTICATION_FAILED") }},
-		{"a halt", func(client) { w.operator.post("/environment/halt", nil).is(200) },
-			func(a answer) {
-				a.fails(409, "ENVIRONMENT_HALTED")
-				w.operator.post("/environment/resume", nil).is(200)
-			}},
-	} {
-		replica := w.serve()
-		agent := w.key().at(replica)
-		agent.invoke("open", "before "+c.name, nil).is(200, "grade", "confirmed")
-		c.meanwhile(agent)
-		c.check(agent.invoke("open", c.name, nil))
-		replica.stop()
+	limit, sent := w.limit(1000, nil), 0
+	send := func(agent client, key string) {
+		agent.invoke("open", key, nil).is(200, "grade", "confirmed")
+		sent++
 	}
-	w.sent(5)
-
-	w.operator.call("PATCH", limit, object{"amount": 7}).is(200)
-	agent := w.agent.at(w.serve())
-	agent.invoke("open", "sixth", nil).is(200, "grade", "confirmed")
-	elsewhere.invoke("open", "seventh", nil).is(200, "grade", "confirmed")
-	agent.invoke("open", "eighth", nil).is(200, "grade", "refused")
-	w.sent(7)
+	for name, then := range map[string]func(agent client, key string){
+		"its operation key was used": func(agent client, key string) {
+			equal(t, "replay", agent.invoke("open", key, nil).is(200).header.Get("X-Idempotent-Replay"), "current-state")
+		},
+		"its Idempotency-Key was used": func(agent client, key string) {
+			agent.with("Idempotency-Key", key).invoke("open", rand.Text(), nil).fails(409, "idempotency_key_reuse")
+		},
+		"another replica took the last of a limit": func(agent client, _ string) {
+			send(w.agent, rand.Text())
+			agent.invoke("open", rand.Text(), nil).is(200, "grade", "refused")
+		},
+		"a halt": func(agent client, _ string) {
+			defer w.operator.post("/environment/resume", nil)
+			w.operator.post("/environment/halt", nil).is(200)
+			agent.invoke("open", rand.Text(), nil).fails(409, "ENVIRONMENT_HALTED")
+		},
+	} {
+		// After a slow commit it reads first, so on a busy machine this may take several tries.
+		eventually(t, "a wrong guess when "+name, func() bool {
+			w.operator.call("PATCH", limit, object{"amount": sent + 2}).is(200)
+			metrics, key := freeAddress(t), rand.Text()
+			replica := w.serve("ANLYON_METRICS_LISTEN=" + metrics)
+			defer replica.stop()
+			send(w.agent.at(replica).with("Idempotency-Key", key), key)
+			then(w.agent.at(replica), key)
+			w.sent(sent)
+			return strings.Contains(fetch(t, "http://"+metrics), "anlyond_wrong_guesses_total 1")
+		})
+	}
 }
 
-func TestARevokedKeyGetsNoReceiptByRepeating(t *testing.T) {
+func TestATokenThatWasGoodAMomentAgoGetsNothing(t *testing.T) {
 	w := newWorld(t)
-	id := w.agent.get("/auth/identity").text("apiKeyId")
-	w.agent.with("Idempotency-Key", "i").invoke("open", "k", nil).is(200)
-	w.exec(`WITH revoked AS (UPDATE api_keys SET revoked_at = now() WHERE id = $1) UPDATE environments SET revision = gen_random_uuid()`, id)
-	w.agent.with("Idempotency-Key", "i").invoke("open", "k", nil).fails(401, "AUTHENTICATION_FAILED")
-	w.agent.invoke("open", "k", object{"subject": "Other"}).fails(401, "AUTHENTICATION_FAILED")
+	for _, ending := range []string{`UPDATE api_keys SET revoked_at = now()`, `UPDATE api_key_tokens SET retires_at = now()`} {
+		agent, key := w.key(), rand.Text()
+		agent.with("Idempotency-Key", key).invoke("open", key, nil).is(200)
+		w.rewrite(ending) // since a command would take much of the time for which a token is recognised
+		agent.invoke("open", "new", nil).fails(401, "AUTHENTICATION_FAILED")
+		agent.with("Idempotency-Key", key).invoke("open", key, nil).fails(401, "AUTHENTICATION_FAILED")
+		agent.invoke("open", key, object{"subject": "Other"}).fails(401, "AUTHENTICATION_FAILED")
+	}
+	w.sent(2)
 }
 
 func TestAClaimThatReachesTheDatabaseLateStrandsNothing(t *testing.T) {
 	w, cable := cabledWorld(t)
-	w.agent.invoke("open", "first", nil).is(200)
-	marked := object{"subject": "Marked subject"}
-	cable.spoil("Marked subject", late)
-	w.agent.invoke("open", "k", marked)
-	time.Sleep(200 * time.Millisecond) // until it has been delivered
-	w.graded(w.agent.invoke("open", "k", marked).text("id"), "confirmed")
-	equal(t, "the cut was made", cable.spoiling.Load(), nil)
-	w.sent(2)
+	sent, marked, guessed := 0, object{"subject": "Marked subject"}, make(chan bool, 1)
+	eventually(t, "a claim that does not hold the lock yet", func() bool {
+		key := rand.Text()
+		w.agent.invoke("open", "before "+key, nil).is(200)
+		cable.spoilAnd("Marked subject", late, func() {
+			guessed <- w.count(`SELECT count(*) FROM (SELECT FROM environments FOR UPDATE SKIP LOCKED) AS free`) == 1
+		})
+		w.agent.invoke("open", key, marked)
+		time.Sleep(200 * time.Millisecond) // until it has been delivered
+		w.graded(w.agent.invoke("open", key, marked).text("id"), "confirmed")
+		sent += 2
+		w.sent(sent)
+		return <-guessed
+	})
 }

@@ -37,10 +37,11 @@ func TestAFloodIsTurnedAwayAndOthersAreServed(t *testing.T) {
 	flood.Wait()
 	w.provider.sends(nil)
 
-	for _, refused := range []answer{w.agent.invoke("open", "late", nil), w.agent.post("/actions/open/invoke", heavy(fit)), w.agent.get("/actions")} {
+	for _, refused := range []answer{w.agent.invoke("open", "late", nil), w.agent.post("/actions/open/invoke", heavy(fit)), w.key().get("/actions?waitSeconds=1")} {
 		equal(t, "Retry-After", refused.fails(503, "SERVICE_UNAVAILABLE").header.Get("Retry-After"), "1")
 	}
-	w.agent.get("/approvals/" + waiting.text("approvalId") + "?waitSeconds=0").is(200)
+	w.agent.get("/approvals/" + waiting.text("approvalId") + "?waitSeconds=1").is(200)
+	w.approver.decide("deny", waiting, nil).is(200)
 	neighbour.invoke("open", "k", nil).is(200, "grade", "confirmed")
 	w.operator.post("/environment/halt", nil).is(200)
 	w.operator.post("/environment/resume", nil).is(200)

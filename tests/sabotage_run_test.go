@@ -24,6 +24,13 @@ func TestTheFaultRunCatchesEverySabotage(t *testing.T) {
 	}
 }
 
+func TestGuessingAtEveryChanceKeepsTheGuarantees(t *testing.T) {
+	eager := sabotage{edits: []edit{alwaysGuess}}.build(t)
+	for guarantee, found := range runSoak(t, eager, soakPlan{*soakSeed, 20_000, 200, faultKinds}) {
+		t.Errorf("%s is broken %d times, as in: %s", guarantee, len(found), found[0])
+	}
+}
+
 // build compiles anlyond with the edits laid over its source, which stays as it is.
 func (s sabotage) build(t *testing.T) (program string) {
 	dir, replace := t.TempDir(), map[string]string{}

@@ -15,6 +15,9 @@ type sabotage struct {
 
 type edit struct{ file, old, new string }
 
+// alwaysGuess breaks nothing. Among three busy replicas a lane would seldom guess, and with this it does whenever it can.
+var alwaysGuess = edit{"invocations/memory.go", "probation = 32", "probation = 0"}
+
 var sabotages = []sabotage{
 	{"Once", "a send in doubt is tried again", []edit{
 		{"invocations/settle.go", "inv.State == Sending && outcome == adapters.NotNow", "inv.State == Sending && outcome != adapters.Rejected"},
@@ -31,6 +34,9 @@ var sabotages = []sabotage{
 		{"invocations/decide.go", "inv.adopt(approval.Edit, &v.edited)", "approval.RequestDigest = inv.RequestDigest"},
 	}},
 	{"Capped", "sends in flight do not count", []edit{{"limits/ledger.go", "c.Consumed + c.InFlight + c.InDoubt", "c.Consumed + c.InDoubt"}}},
+	{"Capped", "a guess is not checked against the journal", []edit{
+		alwaysGuess, {"invocations/memory.go", "(position, at) = ($3, $4)", "(position, at) >= ($3, $4)"},
+	}},
 	{"Sealed", "a provider's echo is not redacted", []edit{{"egress/egress.go", "call.redact(string(body))", "string(body)"}}},
 	{"Honest", "a 5xx counts as a rejection", []edit{{"adapters/answer.go", "return status/100 == 4 &&", "return status/100 >= 4 &&"}}},
 	{"Honest", "a pending refund counts as paid", []edit{{"adapters/stripe/lookup.go", `case r.Status != "succeeded":`, "case false:"}}},

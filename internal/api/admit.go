@@ -63,7 +63,7 @@ func (a *API) admit(next http.Handler) http.Handler {
 
 // identify spares an invoke the query, since the lifecycle checks its token again.
 func (a *API) identify(r *http.Request, token string) (auth.Caller, error) {
-	if r.Method == http.MethodPost && chi.RouteContext(r.Context()).RoutePattern() == basePath+"/actions/{ref}/invoke" {
+	if routeOf(r) == "POST /actions/{ref}/invoke" {
 		return a.Authenticator.Recognise(token)
 	}
 	return a.Authenticator.Authenticate(token)
@@ -84,8 +84,9 @@ func inspect(w http.ResponseWriter, r *http.Request, place *room.Place) error {
 	return err
 }
 
-func isPath(r *http.Request, route string) bool {
-	return strings.TrimSuffix(r.URL.Path, "/") == basePath+route
+// routeOf spells a request's route as the contract does.
+func routeOf(r *http.Request) string {
+	return r.Method + " " + strings.TrimPrefix(chi.RouteContext(r.Context()).RoutePattern(), basePath)
 }
 
 func bearerToken(r *http.Request) string {
@@ -130,13 +131,19 @@ func readBytes(w http.ResponseWriter, r *http.Request, most int64) (body []byte,
 	return body, nil
 }
 
+func bodyBounds(r *http.Request) (most int64, deepest int) {
+	if routeOf(r) == "POST /actions/import" {
+		return openapi.MaxBytes, openapi.MaxDepth
+	}
+	return maxBodyBytes, strictjson.MaxDepth
+}
+
 func readBody(w http.ResponseWriter, r *http.Request, caller auth.Caller) ([]byte, error) {
-	most, deepest := int64(maxBodyBytes), strictjson.MaxDepth
-	if isPath(r, "/actions/import") {
+	most, deepest := bodyBounds(r)
+	if most > maxBodyBytes {
 		if err := caller.Require(auth.ActionsWrite); err != nil { // before so much is read
 			return nil, err
 		}
-		most, deepest = openapi.MaxBytes, openapi.MaxDepth
 	}
 	body, err := readBytes(w, r, most)
 	if err != nil {

@@ -47,7 +47,7 @@ func Explain(r *http.Request, err error) (known *problem.Error, status int) {
 	if !ok {
 		known = explainFault(err)
 	}
-	if statuses[known.Code] >= http.StatusInternalServerError {
+	if statuses[known.Code] >= http.StatusInternalServerError && known != errBusy {
 		exchangeOf(r.Context()).fault = err
 	}
 	return known, statuses[known.Code]

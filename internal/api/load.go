@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"anlyond/internal/auth"
@@ -16,6 +17,8 @@ const (
 	maxWorking    = 1024
 	maxWaiting    = 12_000
 	bytesPerPlace = 32 << 10
+
+	overseersOverdraft = 256
 )
 
 var errBusy = problem.New(problem.Unavailable, "This server has too many requests open for this environment, and has not taken this one.",
@@ -33,22 +36,37 @@ func newLoad() *load { return &load{working: room.New(maxWorking), waiting: room
 
 // enter returns nil if there is no room for the request.
 func (l *load) enter(r *http.Request, caller auth.Caller) *room.Place {
-	if waits(r) {
-		return l.waiting.Enter(caller.EnvironmentID, caller.KeyID, 1)
+	size, overdraft := placesFor(r.ContentLength), 0
+	if r.ContentLength < 0 { // not known until it is read
+		most, _ := bodyBounds(r)
+		size = placesFor(most)
 	}
-	return l.working.Enter(caller.EnvironmentID, caller.KeyID, placesFor(r.ContentLength))
+	// A runaway agent must not shut out those who come to stop it.
+	if caller.May(auth.EnvironmentsHalt) || caller.May(auth.ApprovalsDecide) {
+		overdraft = overseersOverdraft
+	}
+	switch {
+	case waits(r):
+		return l.waiting.Enter(caller.EnvironmentID, 1, overdraft)
+	case caller.May(auth.EnvironmentsHalt) && routeOf(r) == "POST /environment/halt":
+		size = 0
+	}
+	return l.working.Enter(caller.EnvironmentID, size, overdraft)
 }
 
 func waits(r *http.Request) bool {
-	return r.Method == http.MethodGet && (isPath(r, "/stream") || r.URL.RawQuery != "" && r.URL.Query().Has("waitSeconds"))
+	switch routeOf(r) {
+	case "GET /actions/invocations/{id}", "GET /approvals/{id}":
+		seconds, _ := strconv.Atoi(r.URL.Query().Get("waitSeconds")) // its handler refuses a bad one
+		return seconds > 0
+	case "GET /stream":
+		return true
+	default:
+		return false
+	}
 }
 
-func placesFor(bodyBytes int64) int {
-	if bodyBytes < 0 { // not known until it is read
-		bodyBytes = maxBodyBytes
-	}
-	return int(min(1+bodyBytes/bytesPerPlace, maxWorking/2))
-}
+func placesFor(bodyBytes int64) int { return int(min(1+bodyBytes/bytesPerPlace, maxWorking/2)) }
 
 // withQuota keeps one key's requests from taking all of the database's connections.
 func (a *API) withQuota(ctx context.Context, caller auth.Caller) context.Context {

@@ -31,7 +31,7 @@ func (v *visit) piles() (byAction, byKey []pile, err error) {
 	return byAction, byKey, err
 }
 
-func heap(piles []pile, id, name string, backlog invocations.Backlog) []pile {
+func heap(piles []pile, id, name string, backlog *invocations.Backlog) []pile {
 	i := slices.IndexFunc(piles, func(p pile) bool { return p.ID == id })
 	if i < 0 {
 		return append(piles, pile{id, name, backlog.Awaiting, backlog.Queued})

@@ -65,7 +65,8 @@ func (l *Lookup[K, V]) Wanted() []K {
 
 // ByIndex is settings, for a SELECT that begins a transaction, under which each
 // statement keeps one plan, on an index, even if it is made while its table is
-// tiny. Compiling is off because the plans that they discourage look costly.
+// tiny. A bitmap scan would pass over dead index entries until the next vacuum, where a plain one clears them.
+// Compiling is off because the plans that they discourage look costly.
 const ByIndex = `set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
 	set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"anlyond/internal/problem"
 )
@@ -17,6 +18,16 @@ type Querier interface {
 // All returns each row as a struct, matching columns to fields by name.
 func All[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
 	return collect(ctx, q, pgx.RowToStructByNameLax[T], sql, args)
+}
+
+// AllByIndex is All under ByIndex, for a query that reads few rows of a large table, whatever the planner believes.
+func AllByIndex[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (rows []*T, err error) {
+	err = InSnapshot(ctx, pool, func(_ context.Context, tx *Tx) error {
+		tx.Queue(`SELECT ` + ByIndex)
+		QueueRead(tx, func(row *T) { rows = append(rows, row) }, sql, args...)
+		return nil
+	})
+	return rows, err
 }
 
 // One returns the first row as a struct, or nil if there is none.

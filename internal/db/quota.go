@@ -2,8 +2,11 @@ package db
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"anlyond/internal/problem"
 )
 
 // A Quota is the connections that one caller's requests may use at once. The
@@ -30,6 +33,9 @@ func takeTurn(ctx context.Context) (within context.Context, end func(), err erro
 	case quota <- struct{}{}:
 		return Quota(nil).Bind(ctx), func() { <-quota }, nil
 	case <-ctx.Done():
-		return nil, nil, ctx.Err()
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return nil, nil, ctx.Err()
+		}
+		return nil, nil, problem.New(problem.Unavailable, "This key's other requests are still waiting for the database.", "Repeat the request, and keep fewer open at once.")
 	}
 }

@@ -12,7 +12,11 @@ import (
 	"anlyond/internal/db"
 )
 
-const entriesPerRead = 500
+const (
+	entriesPerRead = 500
+	// Nobody gets an answer until their set ends, and streams that catch up are each at a position of their own.
+	readsPerSet = 8
+)
 
 // Tails reads the journal for streams. Those at one position share a query,
 // and all of an environment's use one connection at a time.
@@ -31,11 +35,21 @@ type tail struct {
 func (t *Tails) after(environment uuid.UUID, position int64) tail {
 	queue, ok := t.queues.Load(environment)
 	if !ok {
-		queue, _ = t.queues.LoadOrStore(environment, &batch.Queue[*tail]{Run: func(set []*tail) { t.fill(environment, set) }})
+		queue, _ = t.queues.LoadOrStore(environment, &batch.Queue[*tail]{Fits: fewPositions, Run: func(set []*tail) { t.fill(environment, set) }})
 	}
 	asked := &tail{after: position}
 	queue.(*batch.Queue[*tail]).Do(asked)
 	return *asked
+}
+
+func fewPositions(waiting []*tail) int {
+	positions := map[int64]bool{}
+	for i, asked := range waiting {
+		if positions[asked.after] = true; len(positions) > readsPerSet {
+			return i
+		}
+	}
+	return len(waiting)
 }
 
 func (t *Tails) fill(environment uuid.UUID, set []*tail) {

@@ -26,11 +26,11 @@ type Backlog struct {
 }
 
 // Backlogs returns the environment's, largest first.
-func (s *Service) Backlogs(ctx context.Context, caller auth.Caller) ([]Backlog, error) {
+func (s *Service) Backlogs(ctx context.Context, caller auth.Caller) ([]*Backlog, error) {
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, err
 	}
-	return db.All[Backlog](ctx, s.Pool, `
+	return db.AllByIndex[Backlog](ctx, s.Pool, `
 		SELECT action_id, max(action_name) AS action_name, requested_by,
 		       count(*) FILTER (WHERE state <> 'queued') AS awaiting, count(*) FILTER (WHERE state = 'queued') AS queued`+fromWaiting+`
 		GROUP BY action_id, requested_by ORDER BY count(*) DESC, action_id, requested_by`, caller.EnvironmentID, waitingStates)
@@ -42,14 +42,14 @@ func (s *Service) CancelAll(ctx context.Context, caller auth.Caller, keyOrAction
 	if err := caller.Require(auth.ActionsResolve); err != nil {
 		return 0, err
 	}
-	waiting, err := db.Value[[]string](ctx, s.Pool, `SELECT array_agg(id)`+fromWaiting+` WHERE $3 IN (action_id, requested_by::text)`,
+	waiting, err := db.AllByIndex[struct{ ID string }](ctx, s.Pool, `SELECT id`+fromWaiting+` WHERE $3 IN (action_id, requested_by::text)`,
 		caller.EnvironmentID, waitingStates, keyOrAction)
 	if err != nil {
 		return 0, err
 	}
 	var cancelled atomic.Int64
-	err = sideBySide(waiting, maxSetSteps, func(id string) error {
-		_, err := s.Cancel(ctx, Target{Caller: caller, ID: id})
+	err = sideBySide(waiting, maxSetSteps, func(row *struct{ ID string }) error {
+		_, err := s.Cancel(ctx, Target{Caller: caller, ID: row.ID})
 		if err == nil {
 			cancelled.Add(1)
 		} else if problem.Is(err, problem.Conflict) {

@@ -177,7 +177,8 @@ func (l *lane) transactOn(turns []*turn, fill func(context.Context, *set) error)
 	} else {
 		l.probation = max(0, l.probation-1)
 	}
-	if l.memory = l.memory.after(s); time.Since(began) > guessLifetime/4 {
+	l.memory = l.memory.after(s)
+	if time.Since(began) > guessLifetime/4 {
 		l.memory = nil // its idea of the time may be that far behind
 	}
 	l.service.setSize.Observe(float64(len(turns)))

@@ -31,8 +31,8 @@ var errNotRemembered = errors.New("the set wants rows that the lane does not rem
 // writes and the commit in one round trip. The steps cannot tell the difference.
 //
 // The check is that the revision and the journal's last entry are still the same.
-// Whoever changes a counter or a send in flight also writes an entry. A pace may
-// miss a turn that another replica has booked, which costs a 429 at worst.
+// Whoever changes a counter or a send in flight also writes an entry. A pace may lose
+// turns or a pause that another replica has noted without one, which costs some 429s at worst.
 type memory struct {
 	environment environments.Locked
 	// readAt is when environment.Now arrived here.
@@ -82,8 +82,9 @@ func (m *memory) after(s *set) *memory {
 	if !m.follows(s) || len(m.counters) > maxRememberedCounters {
 		m = &memory{sending: map[string]*Invocation{}, counters: map[limits.Account]*limits.Counter{}, paces: map[string]*pace.Pace{}}
 	}
-	m.environment, m.readAt, m.head = *s.Locked, time.Now(), s.head
-	if m.environment.Now = s.clock; len(s.entries) > 0 {
+	m.environment, m.head = *s.Locked, s.head
+	m.environment.Now, m.readAt = s.clock, time.Now()
+	if len(s.entries) > 0 {
 		m.head = journal.Mark{Position: s.head.Position + int64(len(s.entries)), At: s.Now}
 	}
 	maps.Insert(m.counters, s.ledger.Counters.All())

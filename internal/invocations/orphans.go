@@ -10,14 +10,9 @@ import (
 // capacity and are not sent again. If such a replica was only stalled, its
 // late answer still settles them.
 func (s *Service) DoubtOrphans(ctx context.Context) error {
-	var orphans []*Invocation
-	err := db.InTx(ctx, s.Pool, func(_ context.Context, tx *db.Tx) error {
-		tx.Queue(`SELECT ` + db.ByIndex)
-		db.QueueRead(tx, func(inv *Invocation) { orphans = append(orphans, inv) }, `
-			SELECT environment_id, id, attempts FROM invocations
-			WHERE state = 'sending' AND replica_id NOT IN (SELECT id FROM replicas) LIMIT 1000`)
-		return nil
-	})
+	orphans, err := db.AllByIndex[Invocation](ctx, s.Pool, `
+		SELECT environment_id, id, attempts FROM invocations
+		WHERE state = 'sending' AND replica_id NOT IN (SELECT id FROM replicas) LIMIT 1000`)
 	if err != nil {
 		return err
 	}

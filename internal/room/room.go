@@ -10,16 +10,11 @@ import (
 	"github.com/google/uuid"
 )
 
-// A key may hold this much past its environment's share, so that a runaway
-// agent does not shut out the operator who comes to halt it.
-const allowance = 8
-
 // A Room has a fixed size, in whatever unit its callers count.
 type Room struct {
 	mu   sync.Mutex
 	free int
-	// held is by the id of an environment or a key.
-	held map[uuid.UUID]int
+	held map[uuid.UUID]int // by environment
 }
 
 // New returns an empty room, of which one environment can fill share.
@@ -27,20 +22,20 @@ func New(share int) *Room { return &Room{free: 2 * share, held: map[uuid.UUID]in
 
 // A Place is one request's part of a room.
 type Place struct {
-	room             *Room
-	environment, key uuid.UUID
-	size             int
+	room        *Room
+	environment uuid.UUID
+	size        int
 }
 
-// Enter never waits. It returns nil if there is no space.
-func (r *Room) Enter(environment, key uuid.UUID, size int) *Place {
+// Enter never waits. It returns nil if there is no space. An overdraft lets the
+// environment go past its share, by half as much.
+func (r *Room) Enter(environment uuid.UUID, size, overdraft int) *Place {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	left := r.free - size
-	if fair := r.held[environment]+size <= left; left < 0 || !fair && r.held[key]+size > allowance {
+	if left := r.free - size; size > 0 && (left < 0 || r.held[environment]+size > left+overdraft) {
 		return nil
 	}
-	place := &Place{room: r, environment: environment, key: key}
+	place := &Place{room: r, environment: environment}
 	place.grow(size)
 	return place
 }
@@ -60,9 +55,7 @@ func (p *Place) Leave() { p.Shrink(0) }
 func (p *Place) grow(by int) {
 	p.size += by
 	p.room.free -= by
-	for _, holder := range [...]uuid.UUID{p.environment, p.key} {
-		if p.room.held[holder] += by; p.room.held[holder] == 0 {
-			delete(p.room.held, holder)
-		}
+	if p.room.held[p.environment] += by; p.room.held[p.environment] == 0 {
+		delete(p.room.held, p.environment)
 	}
 }

@@ -84,6 +84,7 @@ func Newest[T any](ctx context.Context, q db.Querier, list List, columns string,
 }
 
 // InStates is the SQL for some columns of the rows of the environment $1 that are in one of the states $2.
+// Run it under db.ByIndex, since the planner takes a rare state for a common one.
 func (l List) InStates(columns string) string {
 	return `(SELECT found.* FROM tallies cell, LATERAL (SELECT ` + columns + ` FROM ` + l.Table + ` WHERE ` + l.InCell + ` OFFSET 0) AS found
 		WHERE cell.environment_id = $1 AND cell.list = '` + l.Table + `' AND cell.count > 0 AND cell.state = ANY ($2))`

@@ -2,6 +2,8 @@ package webhooks
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -49,22 +51,20 @@ func (s *Service) loadAll(set []*loading) {
 	for i, asked := range set {
 		environments[i], ids[i] = asked.job.EnvironmentID, asked.job.ID
 	}
-	type row struct {
+	// Each LIMIT keeps its lookup one index probe, and not a join over the table.
+	found, err := db.AllByIndex[struct {
 		N int
 		outgoing
+	}](context.Background(), s.pool, `
+		SELECT n, m.id, m.subscription_id, m.attempts, s.*, event.*, (SELECT workspace_id FROM environments WHERE id = due.environment)
+		FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS due (environment, id, n),
+		LATERAL (SELECT * FROM messages WHERE environment_id = due.environment AND id = due.id AND status = 'pending' AND due_at IS NULL LIMIT 1) AS m,
+		LATERAL (SELECT url, headers, enabled, deleted_at IS NOT NULL AS deleted, ciphertext FROM subscriptions
+		         WHERE environment_id = due.environment AND id = m.subscription_id LIMIT 1) AS s,
+		LATERAL (`+events.SelectAt("due.environment", "m.position")+`) AS event`, environments, ids)
+	for _, row := range found {
+		set[row.N-1].out = &row.outgoing
 	}
-	err := db.InTx(context.Background(), s.pool, func(_ context.Context, tx *db.Tx) error {
-		tx.Queue(`SELECT ` + db.ByIndex)
-		// Each LIMIT keeps its lookup one index probe, and not a join over the table.
-		db.QueueRead(tx, func(r *row) { set[r.N-1].out = &r.outgoing }, `
-			SELECT n, m.id, m.subscription_id, m.attempts, s.*, event.*, (SELECT workspace_id FROM environments WHERE id = due.environment)
-			FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS due (environment, id, n),
-			LATERAL (SELECT * FROM messages WHERE environment_id = due.environment AND id = due.id AND status = 'pending' AND due_at IS NULL LIMIT 1) AS m,
-			LATERAL (SELECT url, headers, enabled, deleted_at IS NOT NULL AS deleted, ciphertext FROM subscriptions
-			         WHERE environment_id = due.environment AND id = m.subscription_id LIMIT 1) AS s,
-			LATERAL (`+events.SelectAt("due.environment", "m.position")+`) AS event`, environments, ids)
-		return nil
-	})
 	for _, asked := range set {
 		asked.err = err
 	}
@@ -94,6 +94,8 @@ func (s *Service) record(out *outgoing, t try) error {
 }
 
 func (s *Service) recordAll(set []*recording) {
+	// A job can run on two replicas at once, so rows are locked in one order.
+	slices.SortFunc(set, func(a, b *recording) int { return strings.Compare(a.out.ID, b.out.ID) })
 	err := db.InTx(context.Background(), s.pool, func(_ context.Context, tx *db.Tx) error {
 		tx.Queue(`SELECT ` + db.Evictable + `, ` + db.ByIndex)
 		for _, r := range set {
