@@ -95,9 +95,9 @@ func (d *Desk) Save(tx *db.Tx, environment uuid.UUID, changes *tally.Changes) {
 	db.QueueRows(tx, `
 		INSERT INTO approvals (environment_id, id, invocation_id, title, description, payload, context, request_digest,
 		                       asker_key_id, asker_user_id, status, votes, expires_at, created_at, quorum, policy, decided_at)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::json[], $7::json[], $8::bytea[],
-		                         $9::uuid[], $10::uuid[], $11::text[], $12::json[], $13::timestamptz[], $14::timestamptz[],
-		                         $15::json[], $16::json[], $17::timestamptz[])`,
+		SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]), unnest($6::json[]), unnest($7::json[]),
+			unnest($8::bytea[]), unnest($9::uuid[]), unnest($10::uuid[]), unnest($11::text[]), unnest($12::json[]), unnest($13::timestamptz[]),
+			unnest($14::timestamptz[]), unnest($15::json[]), unnest($16::json[]), unnest($17::timestamptz[])`,
 		environment, d.opened, func(a *Approval) []any {
 			return []any{
 				a.ID, a.InvocationID, a.Title, a.Description, a.Payload, a.Context, a.RequestDigest,

@@ -85,7 +85,8 @@ func QueueRead[T any](tx *Tx, receive func(*T), sql string, args ...any) {
 
 // QueueRows adds one statement that writes a whole set of rows, if there are
 // any. Its first parameter is scope; then comes one array for each value that
-// columns returns, ready for unnest.
+// columns returns, ready for unnest. Put that in the select list: in FROM,
+// Postgres makes a store for each array, which costs up to five times as much.
 func QueueRows[T any](tx *Tx, sql string, scope any, rows []T, columns func(T) []any) {
 	if len(rows) == 0 {
 		return

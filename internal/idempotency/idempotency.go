@@ -94,7 +94,7 @@ func (r *Records) Add(key Key, result string, expiresAt *time.Time) {
 func (r *Records) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
 		INSERT INTO idempotency_keys (environment_id, key, fingerprint, result, expires_at)
-		SELECT $1, * FROM unnest($2::text[], $3::bytea[], $4::text[], $5::timestamptz[])
+		SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::text[]), unnest($5::timestamptz[])
 		ON CONFLICT (environment_id, key) DO UPDATE
 		SET fingerprint = excluded.fingerprint, result = excluded.result, expires_at = excluded.expires_at`,
 		environment, r.added, func(added *record) []any {

@@ -59,17 +59,17 @@ func AppendWith(tx *db.Tx, environment uuid.UUID, now time.Time, counted *tally.
 		}
 	}
 	counted.Save(tx, environment)
+	nth := 0
 	db.QueueRows(tx, `
 		INSERT INTO journal (environment_id, position, at, type, actor_type, actor_id, subject, data)
-		SELECT $1, (SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1) + n,
-		       at, type, actor_type, actor_id, subject, data
-		FROM unnest($2::timestamptz[], $3::text[], $4::text[], $5::text[], $6::text[], $7::json[])
-		     WITH ORDINALITY AS entry (at, type, actor_type, actor_id, subject, data, n)`,
+		SELECT $1, (SELECT coalesce(max(position), 0) FROM journal WHERE environment_id = $1) + unnest($2::int[]),
+			unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::json[])`,
 		environment, entries, func(e Entry) []any {
+			nth++
 			if e.Data == nil {
 				e.Data = Data{}
 			}
-			return []any{now, e.Type, e.Actor.Type, e.ID, e.Subject, e.Data}
+			return []any{nth, now, e.Type, e.Actor.Type, e.ID, e.Subject, e.Data}
 		})
 }
 

@@ -156,7 +156,8 @@ func (l *Ledger) Warnings(active *Active, holds []Hold) (entries []journal.Entry
 func (l *Ledger) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
 		INSERT INTO limit_counters (environment_id, limit_id, period, subject, consumed, in_flight, in_doubt, warned)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[], $7::bigint[], $8::boolean[])
+		SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bigint[]),
+			unnest($8::boolean[])
 		ON CONFLICT (environment_id, limit_id, period, subject) DO UPDATE
 		SET consumed = excluded.consumed, in_flight = excluded.in_flight, in_doubt = excluded.in_doubt, warned = excluded.warned`,
 		environment, slices.Collect(maps.Keys(l.changed)), func(c *Counter) []any {

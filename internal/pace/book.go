@@ -64,7 +64,7 @@ func (b *Book) Learn(secret string, now time.Time, rate egress.Rate) *Pace {
 // Save queues the paces that were used.
 func (b *Book) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
-		INSERT INTO paces (environment_id, secret_name, pace) SELECT $1, * FROM unnest($2::text[], $3::json[])
+		INSERT INTO paces (environment_id, secret_name, pace) SELECT $1, unnest($2::text[]), unnest($3::json[])
 		ON CONFLICT (environment_id, secret_name) DO UPDATE SET pace = excluded.pace`,
 		environment, slices.Collect(maps.Keys(b.used)), func(secret string) []any { return []any{secret, b.used[secret]} })
 }

@@ -60,8 +60,8 @@ func Append(tx *db.Tx, environment uuid.UUID, now time.Time, evidence []Evidence
 	db.QueueRows(tx, `
 		INSERT INTO evidence (environment_id, invocation_id, id, source, implied_outcome, provider_id, summary, details,
 		                      observed_at, recorded_at, actor_type, actor_id)
-		SELECT $1, * FROM unnest($2::text[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::json[],
-		                         $9::timestamptz[], $10::timestamptz[], $11::text[], $12::text[])`,
+		SELECT $1, unnest($2::text[]), unnest($3::uuid[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
+			unnest($8::json[]), unnest($9::timestamptz[]), unnest($10::timestamptz[]), unnest($11::text[]), unnest($12::text[])`,
 		environment, evidence, func(e Evidence) []any {
 			if e.Details == nil {
 				e.Details = map[string]any{}

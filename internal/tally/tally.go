@@ -45,7 +45,7 @@ func (l List) Move(changes *Changes, owner, from, to string) {
 func (changes *Changes) Save(tx *db.Tx, environment uuid.UUID) {
 	db.QueueRows(tx, `
 		INSERT INTO tallies AS t (environment_id, list, owner, state, count)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[])
+		SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[])
 		ON CONFLICT (environment_id, list, owner, state) DO UPDATE SET count = t.count + excluded.count`,
 		environment, slices.Collect(maps.Keys(changes.by)), func(c cell) []any { return []any{c.list, c.owner, c.state, changes.by[c]} })
 }

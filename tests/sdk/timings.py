@@ -12,7 +12,12 @@ agent, approver = (Client(api_key=os.environ[role], base_url=os.environ["URL"]) 
 
 
 def email(size):
-    return {"from": "support@mail.example.com", "to": "ann@example.com", "subject": "S", "text": secrets.token_hex(size // 2)}
+    return {
+        "from": "support@mail.example.com",
+        "to": "ann@example.com",
+        "subject": "S",
+        "text": secrets.token_hex(size // 2),
+    }
 
 
 def milliseconds(call):
