@@ -47,13 +47,14 @@ linters:
           deny:
             - {pkg: anlyond/internal/api, desc: only doors know the wire}
             - {pkg: anlyond/internal/console, desc: imports point down}
+            - {pkg: anlyond/internal/mcp, desc: imports point down}
             - {pkg: anlyond/internal/server, desc: imports point down}
             - {pkg: anlyond/internal/cli, desc: imports point down}
             - {pkg: anlyond/internal/adapters/, desc: only the wiring names a provider}
             - {pkg: anlyond/internal/providers, desc: only the wiring names a provider}
             - {pkg: net/http$, desc: only egress calls out}
         doors:
-          files: ['**/internal/{api,console}/**']
+          files: ['**/internal/{api,console,mcp}/**']
           deny:
             - {pkg: anlyond/internal/server, desc: imports point down}
             - {pkg: anlyond/internal/cli, desc: imports point down}

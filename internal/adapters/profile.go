@@ -19,6 +19,8 @@ type Profile struct {
 	Fields     []Field
 	Dimensions []string
 	Secrets    []Secret
+	// OnlyReads says that it changes nothing.
+	OnlyReads bool
 	// KeyRetention is how long the provider remembers an idempotency key; zero if it takes none.
 	KeyRetention time.Duration
 	// Lookup says how a write is looked up, and is empty if it cannot be.

@@ -55,7 +55,7 @@ func (a *API) DeleteAction(ctx context.Context, r wire.DeleteActionRequestObject
 }
 
 func (a *API) ListActions(ctx context.Context, _ wire.ListActionsRequestObject) (wire.ListActionsResponseObject, error) {
-	all, err := a.Actions.List(ctx, callerOf(ctx))
+	all, err := a.Actions.List(ctx, CallerOf(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (a *API) ListActions(ctx context.Context, _ wire.ListActionsRequestObject) 
 }
 
 func (a *API) GetAction(ctx context.Context, r wire.GetActionRequestObject) (wire.GetActionResponseObject, error) {
-	action, err := a.Actions.Get(ctx, callerOf(ctx), r.Ref)
+	action, err := a.Actions.Get(ctx, CallerOf(ctx), r.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (a *API) GetAction(ctx context.Context, r wire.GetActionRequestObject) (wir
 }
 
 func (a *API) ListActionVersions(ctx context.Context, r wire.ListActionVersionsRequestObject) (wire.ListActionVersionsResponseObject, error) {
-	all, err := a.Actions.Versions(ctx, callerOf(ctx), r.Ref)
+	all, err := a.Actions.Versions(ctx, CallerOf(ctx), r.Ref)
 	if err != nil {
 		return nil, err
 	}

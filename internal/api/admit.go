@@ -27,8 +27,8 @@ const (
 	maxIdempotencyKeyLength = 255
 )
 
-// admit lets a request through once its key is known, there is room for it, and its text is sound.
-func (a *API) admit(next http.Handler) http.Handler {
+// Admit lets a request through once its key is known, there is room for it, and its text is sound.
+func (a *API) Admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := exchangeOf(r.Context())
 		x.token = bearerToken(r)

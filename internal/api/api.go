@@ -55,12 +55,12 @@ func (a *API) Mount(router chi.Router) {
 	})
 	wire.HandlerWithOptions(handlers, wire.ChiServerOptions{
 		BaseURL:          basePath,
-		BaseRouter:       router.With(a.admit),
+		BaseRouter:       router.With(a.Admit),
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, err error) { WriteError(w, r, badParameter(err)) },
 	})
 	for _, route := range []string{"POST /events", "POST /events/topics", "PATCH /events/topics/{topic}", "DELETE /events/topics/{topic}"} {
 		method, path, _ := strings.Cut(route, " ")
-		router.With(a.admit).MethodFunc(method, basePath+path, refuseTopicChange)
+		router.With(a.Admit).MethodFunc(method, basePath+path, refuseTopicChange)
 	}
 	router.Post("/hooks/{provider}/{environment}", a.receiveHook)
 	router.Get("/openapi.yaml", serveContract)

@@ -24,7 +24,7 @@ func (a *API) RequestApproval(ctx context.Context, r wire.RequestApprovalRequest
 		return nil, err
 	}
 	return wire.RequestApproval201JSONResponse{
-		Body:    wire.ApprovalAnswer{Success: true, Data: wireApproval(approval)},
+		Body:    wire.ApprovalAnswer{Success: true, Data: WireApproval(approval)},
 		Headers: wire.RequestApproval201ResponseHeaders{XIdempotentReplay: replayHeader(repeat, "true")},
 	}, nil
 }
@@ -35,16 +35,16 @@ func (a *API) ListApprovals(ctx context.Context, r wire.ListApprovalsRequestObje
 		return nil, err
 	}
 	filter := approvals.Filter{Status: approvals.Status(valueOr(r.Params.Status, "")), Origin: string(valueOr(r.Params.DecisionOrigin, ""))}
-	rows, total, err := a.Approvals.List(ctx, callerOf(ctx), filter, page)
-	return wire.ListApprovals200JSONResponse{Success: true, Data: present(rows, wireApproval), Pagination: pagination(page, total)}, err
+	rows, total, err := a.Approvals.List(ctx, CallerOf(ctx), filter, page)
+	return wire.ListApprovals200JSONResponse{Success: true, Data: present(rows, WireApproval), Pagination: pagination(page, total)}, err
 }
 
 func (a *API) GetApproval(ctx context.Context, r wire.GetApprovalRequestObject) (wire.GetApprovalResponseObject, error) {
-	approval, err := a.Approvals.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds))
+	approval, err := a.Approvals.Get(ctx, CallerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds))
 	if err != nil {
 		return nil, err
 	}
-	return wire.GetApproval200JSONResponse{Success: true, Data: wireApproval(approval)}, nil
+	return wire.GetApproval200JSONResponse{Success: true, Data: WireApproval(approval)}, nil
 }
 
 func (a *API) Approve(ctx context.Context, r wire.ApproveRequestObject) (wire.ApproveResponseObject, error) {
@@ -64,14 +64,15 @@ func (a *API) decide(ctx context.Context, id string, approve bool, body *wire.Ba
 	if err != nil {
 		return answer, nil, err
 	}
-	decided := wire.Decided{Approval: wireApproval(approval)}
+	decided := wire.Decided{Approval: WireApproval(approval)}
 	if receipt.Invocation != nil {
 		x.invocationID, decided.Invocation = receipt.ID, new(wireInvocation(receipt.Invocation))
 	}
 	return wire.DecisionAnswer{Success: true, Data: decided}, replayHeader(receipt.Repeat, "true"), nil
 }
 
-func wireApproval(approval *approvals.Approval) wire.Approval {
+// WireApproval is an approval as programs see it.
+func WireApproval(approval *approvals.Approval) wire.Approval {
 	shown := wire.Approval{
 		ID:                approval.ID,
 		Kind:              "action",

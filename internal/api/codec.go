@@ -50,7 +50,10 @@ func refuseNulls(body []byte, t reflect.Type) error {
 	return nil
 }
 
-func (codec) Marshal(v any) ([]byte, error) {
+func (codec) Marshal(v any) ([]byte, error) { return Encode(v) }
+
+// Encode writes the JSON of an answer, as one line.
+func Encode(v any) ([]byte, error) {
 	encoded, err := json.Marshal(v, wireTimes)
 	return append(revealInvisible(encoded), '\n'), err
 }

@@ -22,12 +22,12 @@ func (a *API) ListDeadLetters(ctx context.Context, r wire.ListDeadLettersRequest
 		return nil, problem.Invalid("page", "is out of range", fmt.Sprintf("Give 1 to %d.", maxPageNumber))
 	}
 	page.Offset = (number - 1) * page.Limit
-	letters, total, err := a.Webhooks.DeadLetters(ctx, callerOf(ctx), page)
+	letters, total, err := a.Webhooks.DeadLetters(ctx, CallerOf(ctx), page)
 	return wire.ListDeadLetters200JSONResponse{Success: true, Data: present(letters, exchangeOf(ctx).wireDeadLetter), Pagination: pagination(page, total)}, err
 }
 
 func (a *API) GetDeadLetterStats(ctx context.Context, _ wire.GetDeadLetterStatsRequestObject) (wire.GetDeadLetterStatsResponseObject, error) {
-	stats, err := a.Webhooks.DeadLetterStats(ctx, callerOf(ctx))
+	stats, err := a.Webhooks.DeadLetterStats(ctx, CallerOf(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (a *API) GetDeadLetterStats(ctx context.Context, _ wire.GetDeadLetterStatsR
 }
 
 func (a *API) GetDeadLetter(ctx context.Context, r wire.GetDeadLetterRequestObject) (wire.GetDeadLetterResponseObject, error) {
-	letter, err := a.Webhooks.DeadLetter(ctx, callerOf(ctx), r.ID)
+	letter, err := a.Webhooks.DeadLetter(ctx, CallerOf(ctx), r.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -45,24 +45,24 @@ func (a *API) GetDeadLetter(ctx context.Context, r wire.GetDeadLetterRequestObje
 }
 
 func (a *API) RetryDeadLetter(ctx context.Context, r wire.RetryDeadLetterRequestObject) (wire.RetryDeadLetterResponseObject, error) {
-	err := a.Webhooks.HandleOne(ctx, callerOf(ctx), webhooks.Redeliver, r.ID)
+	err := a.Webhooks.HandleOne(ctx, CallerOf(ctx), webhooks.Redeliver, r.ID)
 	return wire.RetryDeadLetter200JSONResponse{Success: true, Data: wire.Handled{Message: "It will be delivered again.", MessageID: &r.ID}}, err
 }
 
 func (a *API) DeleteDeadLetter(ctx context.Context, r wire.DeleteDeadLetterRequestObject) (wire.DeleteDeadLetterResponseObject, error) {
-	err := a.Webhooks.HandleOne(ctx, callerOf(ctx), webhooks.Dismiss, r.ID)
+	err := a.Webhooks.HandleOne(ctx, CallerOf(ctx), webhooks.Dismiss, r.ID)
 	return wire.DeleteDeadLetter200JSONResponse{Success: true, Data: wire.Handled{Message: "It is dismissed.", MessageID: &r.ID}}, err
 }
 
 func (a *API) RetryDeadLetters(ctx context.Context, _ wire.RetryDeadLettersRequestObject) (wire.RetryDeadLettersResponseObject, error) {
-	count, remaining, err := a.Webhooks.HandleOldest(ctx, callerOf(ctx), webhooks.Redeliver)
+	count, remaining, err := a.Webhooks.HandleOldest(ctx, CallerOf(ctx), webhooks.Redeliver)
 	return wire.RetryDeadLetters200JSONResponse{Success: true, Data: wire.Handled{
 		Message: "They will be delivered again.", RetriedCount: &count, Remaining: &remaining,
 	}}, err
 }
 
 func (a *API) ClearDeadLetters(ctx context.Context, _ wire.ClearDeadLettersRequestObject) (wire.ClearDeadLettersResponseObject, error) {
-	count, remaining, err := a.Webhooks.HandleOldest(ctx, callerOf(ctx), webhooks.Dismiss)
+	count, remaining, err := a.Webhooks.HandleOldest(ctx, CallerOf(ctx), webhooks.Dismiss)
 	return wire.ClearDeadLetters200JSONResponse{Success: true, Data: wire.Handled{
 		Message: "They are dismissed.", DeletedCount: &count, Remaining: &remaining,
 	}}, err

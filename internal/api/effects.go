@@ -18,7 +18,7 @@ func (a *API) ListEffects(ctx context.Context, r wire.ListEffectsRequestObject) 
 	if err := cmp.Or(err, checkWord("stage", p.Stage), checkWord("outcome", p.Outcome), checkWord("grade", p.Grade)); err != nil {
 		return nil, err
 	}
-	rows, total, err := a.Invocations.List(ctx, callerOf(ctx), invocations.Filter{
+	rows, total, err := a.Invocations.List(ctx, CallerOf(ctx), invocations.Filter{
 		Action:     valueOr(p.Action, ""),
 		Unresolved: valueOr(p.Unresolved, false),
 		View: invocations.View{
@@ -29,7 +29,7 @@ func (a *API) ListEffects(ctx context.Context, r wire.ListEffectsRequestObject) 
 }
 
 func (a *API) GetEffect(ctx context.Context, r wire.GetEffectRequestObject) (wire.GetEffectResponseObject, error) {
-	answer, err := effectAnswer(a.Invocations.Effect(ctx, callerOf(ctx), r.ID))
+	answer, err := effectAnswer(a.Invocations.Effect(ctx, CallerOf(ctx), r.ID))
 	return wire.GetEffect200JSONResponse(answer), err
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func (a *API) GetIdentity(ctx context.Context, _ wire.GetIdentityRequestObject) (wire.GetIdentityResponseObject, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	return wire.GetIdentity200JSONResponse{Success: true, Data: wire.Identity{
 		CredentialType: caller.Actor().Type,
 		APIKeyID:       caller.KeyID,
@@ -21,17 +21,17 @@ func (a *API) GetIdentity(ctx context.Context, _ wire.GetIdentityRequestObject) 
 }
 
 func (a *API) GetEnvironment(ctx context.Context, _ wire.GetEnvironmentRequestObject) (wire.GetEnvironmentResponseObject, error) {
-	answer, err := environmentAnswer(environments.Get(ctx, a.Pool, callerOf(ctx).EnvironmentID))
+	answer, err := environmentAnswer(environments.Get(ctx, a.Pool, CallerOf(ctx).EnvironmentID))
 	return wire.GetEnvironment200JSONResponse(answer), err
 }
 
 func (a *API) Halt(ctx context.Context, r wire.HaltRequestObject) (wire.HaltResponseObject, error) {
-	answer, err := environmentAnswer(a.Invocations.Halt(ctx, callerOf(ctx), r.Body.Reason))
+	answer, err := environmentAnswer(a.Invocations.Halt(ctx, CallerOf(ctx), r.Body.Reason))
 	return wire.Halt200JSONResponse(answer), err
 }
 
 func (a *API) Resume(ctx context.Context, _ wire.ResumeRequestObject) (wire.ResumeResponseObject, error) {
-	answer, err := environmentAnswer(a.Invocations.Resume(ctx, callerOf(ctx)))
+	answer, err := environmentAnswer(a.Invocations.Resume(ctx, CallerOf(ctx)))
 	return wire.Resume200JSONResponse(answer), err
 }
 

@@ -42,13 +42,13 @@ var statuses = map[problem.Code]int{
 
 // Explain returns what a caller may be told of an error. One that is not a
 // problem is logged with the request, and never shown.
-func Explain(r *http.Request, err error) (known *problem.Error, status int) {
+func Explain(ctx context.Context, err error) (known *problem.Error, status int) {
 	known, ok := errors.AsType[*problem.Error](err)
 	if !ok {
 		known = explainFault(err)
 	}
 	if statuses[known.Code] >= http.StatusInternalServerError && known != errBusy {
-		exchangeOf(r.Context()).fault = err
+		exchangeOf(ctx).fault = err
 	}
 	return known, statuses[known.Code]
 }
@@ -59,7 +59,7 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 		w.WriteHeader(statusCallerGone)
 		return
 	}
-	known, status := Explain(r, err)
+	known, status := Explain(r.Context(), err)
 	switch known.Code {
 	case problem.Unavailable:
 		w.Header().Set("Retry-After", "1")

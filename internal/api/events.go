@@ -13,7 +13,7 @@ import (
 )
 
 func (a *API) ListEvents(ctx context.Context, r wire.ListEventsRequestObject) (wire.ListEventsResponseObject, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	page, err := pageOf(r.Params.Limit, r.Params.Offset)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (a *API) ListEvents(ctx context.Context, r wire.ListEventsRequestObject) (w
 }
 
 func (a *API) GetEvent(ctx context.Context, r wire.GetEventRequestObject) (wire.GetEventResponseObject, error) {
-	event, err := a.Events.Get(ctx, callerOf(ctx), r.ID)
+	event, err := a.Events.Get(ctx, CallerOf(ctx), r.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (a *API) GetTopic(ctx context.Context, r wire.GetTopicRequestObject) (wire.
 }
 
 func (a *API) topic(ctx context.Context, ref string) (wire.Topic, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	if err := checkTopic(caller, auth.EventsRead, ref); err != nil {
 		return wire.Topic{}, err
 	}

@@ -33,7 +33,7 @@ func (a *API) Invoke(ctx context.Context, r wire.InvokeRequestObject) (wire.Invo
 }
 
 func (a *API) GetInvocation(ctx context.Context, r wire.GetInvocationRequestObject) (wire.GetInvocationResponseObject, error) {
-	return polledInvocation(a.Invocations.Get(ctx, callerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds)))
+	return polledInvocation(a.Invocations.Get(ctx, CallerOf(ctx), r.ID, waitOf(r.Params.WaitSeconds)))
 }
 
 // polledInvocation keeps a large value out of the frame that waits, which halves each poll's stack.
@@ -62,7 +62,7 @@ func (a *API) listInvocations(ctx context.Context, params wire.ListInvocationsPa
 		return wire.InvocationPage{}, err
 	}
 	filter := invocations.Filter{Action: valueOr(params.Action, ""), View: invocations.View{Status: string(valueOr(params.Status, ""))}}
-	rows, total, err := a.Invocations.List(ctx, callerOf(ctx), filter, page)
+	rows, total, err := a.Invocations.List(ctx, CallerOf(ctx), filter, page)
 	return wire.InvocationPage{Success: true, Data: present(rows, wireInvocation), Pagination: pagination(page, total)}, err
 }
 

@@ -13,27 +13,27 @@ func (a *API) CreateLimit(ctx context.Context, r wire.CreateLimitRequestObject) 
 	if err != nil {
 		return nil, err
 	}
-	answer, err := limitAnswer(a.Limits.Create(ctx, callerOf(ctx), rule))
+	answer, err := limitAnswer(a.Limits.Create(ctx, CallerOf(ctx), rule))
 	return wire.CreateLimit201JSONResponse(answer), err
 }
 
 func (a *API) ListLimits(ctx context.Context, r wire.ListLimitsRequestObject) (wire.ListLimitsResponseObject, error) {
-	all, err := a.Limits.List(ctx, callerOf(ctx), valueOr(r.Params.IncludeArchived, false))
+	all, err := a.Limits.List(ctx, CallerOf(ctx), valueOr(r.Params.IncludeArchived, false))
 	return wire.ListLimits200JSONResponse{Success: true, Data: present(all, wireLimit)}, err
 }
 
 func (a *API) GetLimit(ctx context.Context, r wire.GetLimitRequestObject) (wire.GetLimitResponseObject, error) {
-	answer, err := limitAnswer(a.Limits.Get(ctx, callerOf(ctx), r.ID, r.Params.Subject))
+	answer, err := limitAnswer(a.Limits.Get(ctx, CallerOf(ctx), r.ID, r.Params.Subject))
 	return wire.GetLimit200JSONResponse(answer), err
 }
 
 func (a *API) UpdateLimit(ctx context.Context, r wire.UpdateLimitRequestObject) (wire.UpdateLimitResponseObject, error) {
-	answer, err := limitAnswer(a.Limits.Update(ctx, callerOf(ctx), r.ID, r.Body.Name, r.Body.Amount))
+	answer, err := limitAnswer(a.Limits.Update(ctx, CallerOf(ctx), r.ID, r.Body.Name, r.Body.Amount))
 	return wire.UpdateLimit200JSONResponse(answer), err
 }
 
 func (a *API) ArchiveLimit(ctx context.Context, r wire.ArchiveLimitRequestObject) (wire.ArchiveLimitResponseObject, error) {
-	answer, err := limitAnswer(a.Limits.Archive(ctx, callerOf(ctx), r.ID))
+	answer, err := limitAnswer(a.Limits.Archive(ctx, CallerOf(ctx), r.ID))
 	return wire.ArchiveLimit200JSONResponse(answer), err
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
+	"anlyond/internal/invocations"
 )
 
 var requestIDPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
@@ -44,7 +45,13 @@ type exchangeKey struct{}
 
 func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-func callerOf(ctx context.Context) auth.Caller { return exchangeOf(ctx).caller }
+// Concerns ties a request's log line to an invocation.
+func Concerns(ctx context.Context, inv *invocations.Invocation) {
+	exchangeOf(ctx).invocationID = inv.ID
+}
+
+// CallerOf returns the caller of a request that has passed Admit.
+func CallerOf(ctx context.Context) auth.Caller { return exchangeOf(ctx).caller }
 
 // Observe gives each request an id, one log line and one measurement. They name
 // the route's pattern and never its path, which may hold anything.

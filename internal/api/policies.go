@@ -13,7 +13,7 @@ import (
 )
 
 func (a *API) ListPolicies(ctx context.Context, r wire.ListPoliciesRequestObject) (wire.ListPoliciesResponseObject, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	all, err := a.Policies.List(ctx, caller, r.Params.ActionName)
 	shown := present(all, func(policy *policies.Policy) wire.Policy { return wirePolicy(caller.EnvironmentID, policy) })
 	return wire.ListPolicies200JSONResponse{Success: true, Data: shown}, err
@@ -23,12 +23,12 @@ func (a *API) CreatePolicy(ctx context.Context, r wire.CreatePolicyRequestObject
 	if err := checkWord("decidedBy", r.Body.DecidedBy); err != nil {
 		return nil, err
 	}
-	policy, err := a.Policies.Create(ctx, callerOf(ctx), policyEdit(r.Body))
+	policy, err := a.Policies.Create(ctx, CallerOf(ctx), policyEdit(r.Body))
 	return wire.CreatePolicy201JSONResponse(policyAnswer(ctx, policy, err)), err
 }
 
 func (a *API) GetPolicy(ctx context.Context, r wire.GetPolicyRequestObject) (wire.GetPolicyResponseObject, error) {
-	policy, err := a.Policies.Get(ctx, callerOf(ctx), r.ID)
+	policy, err := a.Policies.Get(ctx, CallerOf(ctx), r.ID)
 	return wire.GetPolicy200JSONResponse(policyAnswer(ctx, policy, err)), err
 }
 
@@ -39,16 +39,16 @@ func (a *API) UpdatePolicy(ctx context.Context, r wire.UpdatePolicyRequestObject
 	if reflect.ValueOf(*r.Body).IsZero() {
 		return nil, problem.Invalid("body", "changes nothing", "Give at least one field.")
 	}
-	policy, err := a.Policies.Update(ctx, callerOf(ctx), r.ID, policyEdit(r.Body))
+	policy, err := a.Policies.Update(ctx, CallerOf(ctx), r.ID, policyEdit(r.Body))
 	return wire.UpdatePolicy200JSONResponse(policyAnswer(ctx, policy, err)), err
 }
 
 func (a *API) DeletePolicy(ctx context.Context, r wire.DeletePolicyRequestObject) (wire.DeletePolicyResponseObject, error) {
-	return wire.DeletePolicy200JSONResponse(deleted), a.Policies.Delete(ctx, callerOf(ctx), r.ID)
+	return wire.DeletePolicy200JSONResponse(deleted), a.Policies.Delete(ctx, CallerOf(ctx), r.ID)
 }
 
 func (a *API) ListPolicyVersions(ctx context.Context, r wire.ListPolicyVersionsRequestObject) (wire.ListPolicyVersionsResponseObject, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	page, err := pageOf(new(valueOr(r.Params.Limit, 50)), nil)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (a *API) ListPolicyVersions(ctx context.Context, r wire.ListPolicyVersionsR
 }
 
 func (a *API) GetPolicyVersion(ctx context.Context, r wire.GetPolicyVersionRequestObject) (wire.GetPolicyVersionResponseObject, error) {
-	caller := callerOf(ctx)
+	caller := CallerOf(ctx)
 	version, err := a.Policies.Version(ctx, caller, r.ID, r.Version)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (a *API) GetPolicyVersion(ctx context.Context, r wire.GetPolicyVersionReque
 }
 
 func (a *API) EvaluatePolicies(ctx context.Context, r wire.EvaluatePoliciesRequestObject) (wire.EvaluatePoliciesResponseObject, error) {
-	caller, body := callerOf(ctx), r.Body
+	caller, body := CallerOf(ctx), r.Body
 	found, err := a.Policies.Evaluate(ctx, caller, policies.Trial{
 		Kind: string(body.Kind), ActionName: valueOr(body.ActionName, ""), Agent: valueOr(body.AgentID, ""), User: valueOr(body.UserID, ""), Payload: body.Payload,
 	})
@@ -123,7 +123,7 @@ func policyEdit(body *wire.PolicyEdit) policies.Edit {
 
 func policyAnswer(ctx context.Context, policy *policies.Policy, err error) (answer wire.PolicyAnswer) {
 	if err == nil {
-		answer = wire.PolicyAnswer{Success: true, Data: wirePolicy(callerOf(ctx).EnvironmentID, policy)}
+		answer = wire.PolicyAnswer{Success: true, Data: wirePolicy(CallerOf(ctx).EnvironmentID, policy)}
 	}
 	return answer
 }

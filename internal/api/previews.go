@@ -30,7 +30,7 @@ func (a *API) RefreshPreview(ctx context.Context, r wire.RefreshPreviewRequestOb
 }
 
 func (a *API) GetPreview(ctx context.Context, r wire.GetPreviewRequestObject) (wire.GetPreviewResponseObject, error) {
-	answer, _, err := previewAnswer(a.Invocations.GetPreview(ctx, callerOf(ctx), r.ID))
+	answer, _, err := previewAnswer(a.Invocations.GetPreview(ctx, CallerOf(ctx), r.ID))
 	return wire.GetPreview200JSONResponse(answer), err
 }
 

@@ -10,7 +10,7 @@ import (
 var deleted = wire.Deleted{Success: true, Data: wire.Deletion{Deleted: true}}
 
 func (a *API) PutSecret(ctx context.Context, r wire.PutSecretRequestObject) (wire.PutSecretResponseObject, error) {
-	secret, err := a.Vault.Put(ctx, callerOf(ctx), r.Name, vault.Put{
+	secret, err := a.Vault.Put(ctx, CallerOf(ctx), r.Name, vault.Put{
 		Value: r.Body.Value, Description: r.Body.Description, AllowedHosts: r.Body.AllowedHosts, AllowedPlacements: r.Body.AllowedPlacements,
 	})
 	if err != nil {
@@ -20,12 +20,12 @@ func (a *API) PutSecret(ctx context.Context, r wire.PutSecretRequestObject) (wir
 }
 
 func (a *API) ListSecrets(ctx context.Context, _ wire.ListSecretsRequestObject) (wire.ListSecretsResponseObject, error) {
-	all, err := a.Vault.List(ctx, callerOf(ctx))
+	all, err := a.Vault.List(ctx, CallerOf(ctx))
 	return wire.ListSecrets200JSONResponse{Success: true, Data: present(all, wireSecret)}, err
 }
 
 func (a *API) GetSecret(ctx context.Context, r wire.GetSecretRequestObject) (wire.GetSecretResponseObject, error) {
-	secret, err := a.Vault.Get(ctx, callerOf(ctx), r.Name)
+	secret, err := a.Vault.Get(ctx, CallerOf(ctx), r.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (a *API) GetSecret(ctx context.Context, r wire.GetSecretRequestObject) (wir
 }
 
 func (a *API) DeleteSecret(ctx context.Context, r wire.DeleteSecretRequestObject) (wire.DeleteSecretResponseObject, error) {
-	return wire.DeleteSecret200JSONResponse(deleted), a.Vault.Delete(ctx, callerOf(ctx), r.Name)
+	return wire.DeleteSecret200JSONResponse(deleted), a.Vault.Delete(ctx, CallerOf(ctx), r.Name)
 }
 
 func wireSecret(s *vault.Secret) wire.Secret {

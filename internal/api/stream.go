@@ -19,7 +19,7 @@ import (
 const heartbeatInterval = 15 * time.Second
 
 func (a *API) StreamEvents(ctx context.Context, r wire.StreamEventsRequestObject) (wire.StreamEventsResponseObject, error) {
-	stream, err := a.Events.Open(ctx, callerOf(ctx), cmp.Or(valueOr(r.Params.LastEventID, ""), valueOr(r.Params.Cursor, "")))
+	stream, err := a.Events.Open(ctx, CallerOf(ctx), cmp.Or(valueOr(r.Params.LastEventID, ""), valueOr(r.Params.Cursor, "")))
 	return streamAnswer(func(w http.ResponseWriter) {
 		// The stream ends cleanly whatever the cause, since the SDK then resumes it.
 		if err := a.follow(ctx, stream, w); err != nil && ctx.Err() == nil && !errors.Is(err, journal.ErrStopped) {

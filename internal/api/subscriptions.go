@@ -26,10 +26,10 @@ func (a *API) CreateSubscription(ctx context.Context, r wire.CreateSubscriptionR
 }
 
 func (a *API) ListSubscriptions(ctx context.Context, r wire.ListSubscriptionsRequestObject) (wire.ListSubscriptionsResponseObject, error) {
-	if err := checkTopic(callerOf(ctx), auth.EventsRead, r.Topic); err != nil {
+	if err := checkTopic(CallerOf(ctx), auth.EventsRead, r.Topic); err != nil {
 		return nil, err
 	}
-	all, err := a.Webhooks.Subscriptions(ctx, callerOf(ctx))
+	all, err := a.Webhooks.Subscriptions(ctx, CallerOf(ctx))
 	return wire.ListSubscriptions200JSONResponse{Success: true, Data: present(all, exchangeOf(ctx).wireSubscription)}, err
 }
 
@@ -55,7 +55,7 @@ func (a *API) DeleteSubscription(ctx context.Context, r wire.DeleteSubscriptionR
 }
 
 func (a *API) RotateSubscriptionSecret(ctx context.Context, r wire.RotateSubscriptionSecretRequestObject) (wire.RotateSubscriptionSecretResponseObject, error) {
-	secret, err := a.Webhooks.RotateSecret(ctx, callerOf(ctx), r.ID)
+	secret, err := a.Webhooks.RotateSecret(ctx, CallerOf(ctx), r.ID)
 	return wire.RotateSubscriptionSecret200JSONResponse{Success: true, Data: wire.SigningSecret{ID: r.ID, Secret: secret}}, err
 }
 

@@ -6,6 +6,7 @@
 package console
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -45,7 +46,7 @@ type Console struct {
 	// PublicURL is where people reach the server, or "" to go by each request.
 	PublicURL string
 	// Explain says what a visitor may be told of an error, and has the rest logged.
-	Explain func(*http.Request, error) (*problem.Error, int)
+	Explain func(context.Context, error) (*problem.Error, int)
 }
 
 // A Route is a page of one environment.

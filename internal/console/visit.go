@@ -122,7 +122,7 @@ func (v *visit) posted() bool             { return v.r.Method == http.MethodPost
 func (v *visit) value(name string) string { return strings.TrimSpace(v.r.Form.Get(name)) }
 
 // complain has the next page that is rendered show err.
-func (v *visit) complain(err error) { v.Problem, v.status = v.console.Explain(v.r, err) }
+func (v *visit) complain(err error) { v.Problem, v.status = v.console.Explain(v.r.Context(), err) }
 
 func (v *visit) redirect(path string) error {
 	http.Redirect(v.w, v.r, path, http.StatusSeeOther)

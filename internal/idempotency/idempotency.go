@@ -8,6 +8,7 @@ package idempotency
 import (
 	"bytes"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -83,10 +84,15 @@ func (r *Records) Result(key Key) (string, error) {
 	}
 }
 
-// Add remembers what key did, until expiresAt or, if that is nil, for good.
+// Add remembers what key did, until expiresAt or, if that is nil, for good. It replaces what key did before.
 func (r *Records) Add(key Key, result string, expiresAt *time.Time) {
-	if key.Value != "" {
-		r.added = append(r.added, r.known.Put(key.Value, &record{key.Value, key.Fingerprint, result, expiresAt}))
+	if key.Value == "" {
+		return
+	}
+	added := r.known.Put(key.Value, &record{})
+	*added = record{key.Value, key.Fingerprint, result, expiresAt}
+	if !slices.Contains(r.added, added) {
+		r.added = append(r.added, added)
 	}
 }
 

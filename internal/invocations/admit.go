@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,6 +44,12 @@ type Ask struct {
 	// PreviewID binds it to a preview. Compensates names an effect that it makes up for.
 	PreviewID, Compensates *string
 	DependsOn              []Dependency
+
+	// CatchRepeats is for a caller that repeats itself and may give no operation key. An ask with none then gets
+	// the receipt of its key's latest identical one, while that is open or unknown and for ten minutes after.
+	CatchRepeats bool
+	// Patience, if set, shortens the wait for the grade.
+	Patience time.Duration
 }
 
 // A Receipt is an invocation as a caller left it.
@@ -60,16 +67,17 @@ func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Rece
 	if err := caller.Require(auth.ActionsInvoke); err != nil {
 		return Receipt{}, err
 	}
+	keyless := ask.OperationKey == nil
 	if err := ask.normalise(); err != nil {
 		return Receipt{}, err
 	}
 	lane := s.lane(caller.EnvironmentID)
-	step := &admission{Ask: ask, caller: caller}
+	step := &admission{Ask: ask, caller: caller, keyless: keyless}
 	// This is done before the lock if it can be. The step reports an error, once it knows that the rules are current.
 	if rules := lane.rules.Load(); rules.actions[ask.Action] != nil && step.draft.prepare(rules.actions[ask.Action], ask.Input) == nil {
 		rules.judge(rules.actions[ask.Action], &step.draft, caller.KeyID)
 	}
-	done, err := s.perform(ctx, lane, step)
+	done, err := s.performWithin(ctx, cmp.Or(ask.Patience, callerPatience), lane, step)
 	if errors.Is(err, db.ErrInDoubt) {
 		// The caller needs the key if we made it up. It stays out of the message, which is logged.
 		doubt := problem.New(problem.Unavailable, "The database stopped answering. This request may have been recorded, and may then still be sent.",
@@ -108,7 +116,9 @@ func orEmptyObject(value jsontext.Value) jsontext.Value {
 type admission struct {
 	Ask
 	caller auth.Caller
-	draft  draft
+	// keyless says that the operation key is not the caller's.
+	keyless bool
+	draft   draft
 }
 
 func (a *admission) want(s *set) {
@@ -127,6 +137,7 @@ func (a *admission) want(s *set) {
 	if action == nil || a.draft.prepare(action, a.Input) != nil {
 		return
 	}
+	a.wantTwin(s, action)
 	verdict := s.rules.judge(action, &a.draft, a.caller.KeyID)
 	if reviewed(action, verdict) {
 		s.approvals.WantRoom(a.caller.KeyID)
@@ -170,6 +181,9 @@ func (a *admission) admit(s *set) (result, error) {
 	if existing != nil && (a.RetryOf == nil || *a.RetryOf == existing.Lineage.RetryOf) {
 		return a.repeat(existing, action)
 	}
+	if twin := a.twin(s, action); twin != nil {
+		return result{invocation: twin, repeat: true}, nil
+	}
 	earlier, err := a.retried(s, existing, action)
 	if err := cmp.Or(err, s.checkOpen(a.caller, action), a.checkLinks(s)); err != nil {
 		return result{}, err
@@ -196,6 +210,7 @@ func (a *admission) admit(s *set) (result, error) {
 		}
 		inv.ApprovalID = &approval.ID
 	}
+	s.keys.Add(a.likeness(action), inv.ID, nil)
 	if earlier != nil {
 		s.link(earlier, inv)
 	}

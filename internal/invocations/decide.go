@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"time"
 
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
@@ -17,6 +18,11 @@ import (
 // approval, so no crash can fall between the two, and Decide waits a while for
 // its grade. The receipt of a free-standing approval has no invocation.
 func (s *Service) Decide(ctx context.Context, caller auth.Caller, key idempotency.Key, approvalID string, ballot approvals.Ballot) (*approvals.Approval, Receipt, error) {
+	return s.DecideWithin(ctx, callerPatience, caller, key, approvalID, ballot)
+}
+
+// DecideWithin is Decide with a wait of its own for the grade.
+func (s *Service) DecideWithin(ctx context.Context, wait time.Duration, caller auth.Caller, key idempotency.Key, approvalID string, ballot approvals.Ballot) (*approvals.Approval, Receipt, error) {
 	if err := caller.Require(auth.ApprovalsDecide); err != nil {
 		return nil, Receipt{}, err
 	}
@@ -28,7 +34,7 @@ func (s *Service) Decide(ctx context.Context, caller auth.Caller, key idempotenc
 	if err != nil {
 		return nil, Receipt{}, err
 	}
-	done, err := s.perform(ctx, s.lane(caller.EnvironmentID), &vote{caller: caller, key: key, asked: approval, ballot: ballot})
+	done, err := s.performWithin(ctx, wait, s.lane(caller.EnvironmentID), &vote{caller: caller, key: key, asked: approval, ballot: ballot})
 	if err != nil {
 		return nil, Receipt{}, err
 	}

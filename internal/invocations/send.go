@@ -36,10 +36,14 @@ type send struct {
 // perform commits a caller's step, makes any send that it claims, and waits a
 // while for the grade. Leaving early, for whatever reason, cancels nothing.
 func (s *Service) perform(ctx context.Context, l *lane, st step) (result, error) {
+	return s.performWithin(ctx, callerPatience, l, st)
+}
+
+func (s *Service) performWithin(ctx context.Context, wait time.Duration, l *lane, st step) (result, error) {
 	if s.closed.Load() {
 		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has not taken this request.", "Repeat the request.")
 	}
-	deadline := time.Now().Add(callerPatience)
+	deadline := time.Now().Add(wait)
 	done, settled, err := s.begin(l, st)
 	if settled == nil {
 		if err == nil && done.dispatched {

@@ -34,6 +34,7 @@ import (
 	"anlyond/internal/jobs"
 	"anlyond/internal/journal"
 	"anlyond/internal/limits"
+	"anlyond/internal/mcp"
 	"anlyond/internal/policies"
 	"anlyond/internal/previews"
 	"anlyond/internal/providers"
@@ -168,6 +169,7 @@ func (s *Server) router() http.Handler {
 		fmt.Fprintln(w, "ready")
 	})
 	s.API.Mount(router)
+	router.With(s.API.Admit).Handle("/mcp", mcp.Handler(s.API))
 	pages := &console.Console{
 		Pool: s.API.Pool, Vault: s.API.Vault, Actions: s.API.Actions, Approvals: s.API.Approvals, Policies: s.API.Policies, Limits: s.API.Limits,
 		Events: s.API.Events, Invocations: s.API.Invocations, Webhooks: s.API.Webhooks,

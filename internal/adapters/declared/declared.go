@@ -117,7 +117,7 @@ func (o *operation) describeItself() (err error) {
 	p := &o.profile
 	*p = adapters.Profile{
 		Method: o.Method, URL: o.URL, Host: o.url.host, InputSchema: o.InputSchema, Fields: o.schema.fields(),
-		Template: adapters.Template{Headers: o.Headers, Body: o.Body},
+		Template: adapters.Template{Headers: o.Headers, Body: o.Body}, OnlyReads: o.onlyReads(),
 	}
 	for _, u := range o.uses {
 		switch {
