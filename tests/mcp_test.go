@@ -20,7 +20,7 @@ func (c client) rpc(method string, params any) answer {
 	if !written {
 		encoded = raw(must(json.Marshal(params)))
 	}
-	request := must(http.NewRequest("POST", c.url+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+string(encoded)+`}`)))
+	request := must(http.NewRequest(http.MethodPost, c.url+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+string(encoded)+`}`)))
 	request.Header = http.Header{"Authorization": {"Bearer " + c.key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	request.Host = "anlyond.example.com" // as behind a proxy
 	response, err := httpClient.Do(request)
