@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -55,11 +56,16 @@ func TestMCPOffersAndAllowsOnlyWhatAKeyMayDo(t *testing.T) {
 	w := notesWorld(t)
 	w.operator.post("/actions", action("off", object{"enabled": false})).is(201)
 	w.declare("clashing", object{"inputSchema": object{"properties": object{"operationKey": object{}, "ticket": object{}}}}).is(201)
+	w.declare("composed", object{"inputSchema": object{"allOf": []object{{"required": []string{"operationKey"}}}}}).is(201)
+	w.declare(strings.Repeat("n", 58), nil).is(201)
+	for _, name := range []string{"action_clashing", "action_composed"} {
+		w.agent.tool(name, object{"ticket": "7", "operationKey": "the provider's"}).says("message", "invoke_action")
+	}
 	equal(t, "an agent's", w.agent.toolNames(),
 		"action_gated action_open check_approval invoke_action list_actions list_pending_approvals request_approval wait_for_approval wait_for_invocation")
 	equal(t, "an approver's", w.approver.toolNames(), "check_approval decide_approval list_actions list_pending_approvals wait_for_approval wait_for_invocation")
 	equal(t, "a narrow key's", w.key("--scopes", "actions:invoke").toolNames(), "invoke_action")
-	w.agent.tool("list_actions", nil).is(200, "actions.#.name", []string{"clashing", "open", "gated"})
+	w.agent.tool("list_actions", nil).is(200, "actions.#.name", []string{strings.Repeat("n", 58), "composed", "clashing", "open", "gated"})
 
 	asked := w.agent.tool("action_gated", email(nil)).is(200, "grade", "pending")
 	vote := object{"approvalId": asked.text("approvalId"), "decision": "approve", "requestDigest": w.approval(asked).text("requestDigest")}
@@ -107,6 +113,41 @@ func TestMCPCatchesAModelThatRepeatsItself(t *testing.T) {
 	w.sent(5)
 }
 
+func TestMCPLosesSightOfNoCallThatMayHaveActed(t *testing.T) {
+	w := newWorld(t)
+	repeats := func(tool string, fields object, id string) {
+		t.Helper()
+		w.agent.tool(tool, email(fields)).is(200, "repeat", true, "invocationId", id)
+	}
+	open := w.agent.tool("action_gated", email(nil))
+	w.approver.decide("deny", w.agent.tool("action_gated", email(object{"operationKey": "second"})), nil).is(200)
+	repeats("action_gated", nil, open.text("invocationId"))
+	w.approver.decide("approve", open, nil).is(200)
+	w.operator.call("PATCH", "/actions/gated", object{"name": "renamed"}).is(200)
+	repeats("action_renamed", nil, open.text("invocationId"))
+
+	byREST := w.agent.invoke("open", "k", nil)
+	repeats("action_open", object{"operationKey": "k"}, byREST.text("id"))
+	repeats("action_open", nil, byREST.text("id"))
+
+	limit, other := w.limit(0, nil), object{"text": "Other"}
+	refused := w.agent.tool("action_open", email(other)).is(200, "grade", "refused")
+	w.operator.call("PATCH", limit, object{"amount": 9}).is(200)
+	retry := w.agent.post("/actions/open/invoke", object{"retryOf": refused.text("invocationId"), "input": email(other)}).is(200, "grade", "confirmed")
+	repeats("action_open", other, retry.text("id"))
+	w.sent(3)
+}
+
+func TestMCPHandsOutNoKeyThatWouldSendARepeatAgain(t *testing.T) {
+	w, cable := cabledWorld(t)
+	marked := email(object{"subject": "Marked subject"})
+	cable.spoil("Marked subject", cutBefore)
+	lost := w.agent.tool("action_open", marked).is(200, "code", "SERVICE_UNAVAILABLE").says("message", "Repeat it unchanged.")
+	equal(t, "a key", strings.Contains(lost.body, "operationKey"), false)
+	w.agent.tool("action_open", marked).is(200, "grade", "confirmed")
+	w.sent(1)
+}
+
 func TestMCPKeepsInputExactAndReadsAfresh(t *testing.T) {
 	w := notesWorld(t)
 	w.declare("note", nil).is(201)
@@ -133,6 +174,7 @@ func TestMCPKeepsInputExactAndReadsAfresh(t *testing.T) {
 func TestMCPAnswersPendingWhileTheProviderIsSlow(t *testing.T) {
 	w := newWorld(t)
 	release := w.provider.stall(t)
+	defer time.AfterFunc(12*time.Second, release).Stop() // which REST would wait for
 	which := object{"invocationId": w.agent.tool("action_open", email(nil)).is(200, "grade", "pending").text("invocationId")}
 	release()
 	w.agent.tool("wait_for_invocation", which).is(200, "grade", "confirmed")

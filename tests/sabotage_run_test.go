@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheFaultRunCatchesEverySabotage(t *testing.T) {
-	kinds := slices.DeleteFunc(slices.Clone(faultKinds), func(kind faultKind) bool { return kind.name != "killed after the provider takes the email" })
+	kinds := slices.DeleteFunc(slices.Clone(faultKinds), func(kind faultKind) bool { return kind.name != "killed after the provider takes the write" })
 	for _, s := range sabotages {
 		t.Run(s.guarantee+"/"+s.name, func(t *testing.T) {
 			found := runSoak(t, s.build(t), soakPlan{*soakSeed, 1000, 3, kinds})[s.guarantee]

@@ -46,7 +46,7 @@ type Ask struct {
 	DependsOn              []Dependency
 
 	// CatchRepeats is for a caller that repeats itself and may give no operation key. An ask with none then gets
-	// the receipt of its key's latest identical one, while that is open or unknown and for ten minutes after.
+	// the receipt of an identical one from the same API key, while that is open or unknown and for ten minutes after.
 	CatchRepeats bool
 	// Patience, if set, shortens the wait for the grade.
 	Patience time.Duration
@@ -79,10 +79,12 @@ func (s *Service) Invoke(ctx context.Context, caller auth.Caller, ask Ask) (Rece
 	}
 	done, err := s.performWithin(ctx, cmp.Or(ask.Patience, callerPatience), lane, step)
 	if errors.Is(err, db.ErrInDoubt) {
-		// The caller needs the key if we made it up. It stays out of the message, which is logged.
-		doubt := problem.New(problem.Unavailable, "The database stopped answering. This request may have been recorded, and may then still be sent.",
-			"Repeat it unchanged or, if it had no operation key or Idempotency-Key, with the operationKey in details.").
-			With("operationKey", *ask.OperationKey)
+		doubt := problem.New(problem.Unavailable, "The database stopped answering. This request may have been recorded, and may then still be sent.", "Repeat it unchanged.")
+		// The caller needs the key if we made it up, unless its repeat is caught without one. It stays out of the message, which is logged.
+		if !ask.CatchRepeats {
+			doubt.Fix = "Repeat it unchanged or, if it had no operation key or Idempotency-Key, with the operationKey in details."
+			doubt.Details = map[string]any{"operationKey": *ask.OperationKey}
+		}
 		err = errors.Join(doubt, err)
 	}
 	return Receipt{done.invocation, done.repeat}, err
@@ -137,7 +139,7 @@ func (a *admission) want(s *set) {
 	if action == nil || a.draft.prepare(action, a.Input) != nil {
 		return
 	}
-	a.wantTwin(s, action)
+	a.wantTwins(s, action)
 	verdict := s.rules.judge(action, &a.draft, a.caller.KeyID)
 	if reviewed(action, verdict) {
 		s.approvals.WantRoom(a.caller.KeyID)
@@ -165,6 +167,7 @@ func (a *admission) apply(s *set) (result, error) {
 	done, err := a.admit(s)
 	if err == nil {
 		s.keys.Add(a.IdempotencyKey, done.invocation.ID, nil)
+		a.noteTwin(s, s.rules.actions[a.Action], done.invocation)
 	}
 	return done, err
 }
@@ -210,7 +213,6 @@ func (a *admission) admit(s *set) (result, error) {
 		}
 		inv.ApprovalID = &approval.ID
 	}
-	s.keys.Add(a.likeness(action), inv.ID, nil)
 	if earlier != nil {
 		s.link(earlier, inv)
 	}

@@ -32,7 +32,7 @@ func (d *door) approvalTools() []tool {
 		newTool(about{
 			name: "check_approval", scope: auth.ApprovalsRead, description: "Shows an approval as it stands.", required: id, properties: idProperty,
 		}, func(ctx context.Context, caller auth.Caller, arguments approvalRef) (any, error) {
-			return d.waitForApproval(ctx, caller, approvalWait{arguments, new(0)})
+			return d.waitForApproval(ctx, caller, approvalWait{arguments.ApprovalID, new(0)})
 		}),
 		newTool(about{
 			name: "wait_for_approval", scope: auth.ApprovalsRead, description: `Waits for an approval to be decided. If it is still "pending", call this again.`,
@@ -56,8 +56,8 @@ type approvalRef struct {
 }
 
 type approvalWait struct {
-	approvalRef
-	WaitSeconds *int `json:"waitSeconds"`
+	ApprovalID  string `json:"approvalId"`
+	WaitSeconds *int   `json:"waitSeconds"`
 }
 
 // A standing is an approval, with its invocation if it has one that the key may read.
@@ -111,7 +111,7 @@ func (d *door) listPending(ctx context.Context, caller auth.Caller, from page) (
 }
 
 type vote struct {
-	approvalRef
+	ApprovalID    string  `json:"approvalId"`
 	Decision      string  `json:"decision"`
 	RequestDigest string  `json:"requestDigest"`
 	Note          *string `json:"note"`

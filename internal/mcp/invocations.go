@@ -58,6 +58,9 @@ type invocationArguments struct {
 }
 
 func (d *door) invoke(ctx context.Context, caller auth.Caller, arguments invocationArguments) (any, error) {
+	if err := d.checkOwnTool(ctx, caller, arguments.Action); err != nil {
+		return nil, err
+	}
 	ask := invocations.Ask{Action: arguments.Action, Input: arguments.Input, Context: arguments.Context, CatchRepeats: true, Patience: patience}
 	if arguments.OperationKey != "" { // models fill in what they mean to leave out
 		ask.OperationKey = &arguments.OperationKey

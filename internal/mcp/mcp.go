@@ -50,7 +50,7 @@ func (d *door) tailor(next sdk.MethodHandler) sdk.MethodHandler {
 			}
 		}()
 		if call, ok := request.(*sdk.CallToolRequest); ok && call.Params != nil {
-			if err := asInvokeAction(call.Params); err != nil {
+			if ctx, err = asInvokeAction(ctx, call.Params); err != nil {
 				return nil, err
 			}
 		}
