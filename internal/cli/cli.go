@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"anlyond/internal/environments"
 )
@@ -22,7 +23,9 @@ type commands struct {
 	Workspaces   workspaceCommands   `cmd:"" help:"Manage workspaces."`
 	Users        userCommands        `cmd:"" help:"Manage people."`
 	Journal      journalCommand      `cmd:"" help:"Print an environment's journal as JSON Lines."`
-	Restored     restored            `cmd:"" help:"After restoring a backup: halt everything, and put what was open into doubt."`
+	upkeepCommands
+	Completion completion       `cmd:"" help:"Print the lines that make a shell complete these commands."`
+	Version    kong.VersionFlag `help:"Print the version."`
 }
 
 // Main runs a command and returns its exit code: 0, 1 for a failure, or 2 for bad usage.
@@ -35,8 +38,9 @@ func Main(args []string) int {
 		kong.Name("anlyond"),
 		kong.Description("Governs what AI agents do: approvals, shared limits, one send at most, and a graded receipt."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"workspace": environments.DefaultWorkspace, "environment": environments.Default, "listen": "127.0.0.1:4000"},
+		kong.Vars{"version": version(), "workspace": environments.DefaultWorkspace, "environment": environments.Default, "listen": "127.0.0.1:4000"},
 		kong.BindTo(ctx, (*context.Context)(nil)))
+	kongplete.Complete(parser) // exits, if a shell is asking
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -8,17 +8,14 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
-	"net/netip"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/riverqueue/river"
-	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
 	"anlyond/internal/actions"
@@ -45,19 +42,6 @@ import (
 
 // A send takes at most 17 s, and Kubernetes allows 30 by default.
 const shutdownTimeout = 25 * time.Second
-
-// Config is a server's settings.
-type Config struct {
-	// Pool serves requests. DirectPool serves River and the heartbeat, which
-	// must not queue behind them, and must not go through a transaction pooler.
-	Pool, DirectPool *pgxpool.Pool
-	RootKey          *vault.RootKey
-	ConnectTo        []egress.Route
-	EgressAllow      []netip.Prefix
-	// PublicURL is where people reach the console, or "" if it is not known.
-	PublicURL string
-	Log       zerolog.Logger
-}
 
 // A Server is one replica.
 type Server struct {
