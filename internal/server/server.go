@@ -26,6 +26,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/egress"
 	"anlyond/internal/events"
+	"anlyond/internal/gauges"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/invocations"
 	"anlyond/internal/jobs"
@@ -60,7 +61,8 @@ type Server struct {
 func New(ctx context.Context, config Config) (*Server, error) {
 	pool := config.Pool
 	s := &Server{config: config, metrics: prometheus.NewRegistry(), follower: journal.NewFollower(pool)}
-	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		&gauges.Collector{Pool: pool, Log: config.Log})
 	secrets, err := vault.Open(ctx, pool, config.RootKey)
 	if err != nil {
 		return nil, err
