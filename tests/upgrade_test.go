@@ -30,6 +30,11 @@ func TestADatabaseOfSchema6OpensWholeAndItsWorkGoesOn(t *testing.T) {
 	w.open(kept)
 
 	w.approver.decide("approve", w.agent.invoke("gated", "awaiting", nil).is(202), nil).is(200, "invocation.grade", "confirmed")
+	// The rest is done under another root key.
+	w.server.stop()
+	w.rotate(rootKeys(w.rootKey(), kept.Get("rootKey").String())).succeeded(t)
+	equal(t, "under the old key", w.opensWith(kept.Get("rootKey").String()), 0)
+	w.restart()
 	w.client(kept.Get("bo").String()).decide("approve", w.agent.invoke("open", "edited", object{"subject": "Quorum"}).is(202), object{
 		"requestDigest": w.approval(w.agent.invoke("open", "edited", object{"subject": "Quorum"})).text("requestDigest"),
 	}).is(200, "invocation.grade", "confirmed", "invocation.edit.to.text", "Edited")

@@ -7,13 +7,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
+	"anlyond/internal/localpg"
 	"anlyond/internal/vault"
 )
 
+// The data directory's root key, and those that it has had.
+const keptKeyFile, retiredKeysFile = "root-key", "root-key.retired"
+
 type rootKeyFlags struct {
-	RootKey     string `env:"ANLYON_ROOT_KEY" placeholder:"BASE64" help:"32 bytes that seal the secrets. Required with a database URL."`
+	RootKey     string `env:"ANLYON_ROOT_KEY" placeholder:"BASE64" help:"32 bytes that seal the secrets; NEW,OLD around a rotation. Required with a database URL."`
 	RootKeyFile string `env:"ANLYON_ROOT_KEY_FILE" placeholder:"FILE" help:"A file that holds the root key."`
 }
 
@@ -26,26 +28,34 @@ func (f rootKeyFlags) parse() (*vault.RootKey, error) {
 	return vault.ParseRootKey(encoded)
 }
 
+// reread returns nil unless the key comes from a file that can be read again, which a pipe cannot.
+func (f rootKeyFlags) reread() (*vault.RootKey, error) {
+	if info, _ := os.Stat(f.RootKeyFile); info == nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	return f.parse()
+}
+
+func (s *storage) keptKeyFlags() rootKeyFlags {
+	return rootKeyFlags{RootKeyFile: filepath.Join(s.dataDir, keptKeyFile)}
+}
+
 // keptRootKey returns the key in the data directory, and makes it the first time.
 func (s *storage) keptRootKey(ctx context.Context) (*vault.RootKey, error) {
 	if s.dataDir == "" {
 		return nil, errors.New("ANLYON_ROOT_KEY is not set: make one with `openssl rand -base64 32`, and keep it, as the secrets cannot be read without it")
 	}
-	path := filepath.Join(s.dataDir, "root-key")
-	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+	kept := s.keptKeyFlags()
+	if _, err := os.Stat(kept.RootKeyFile); errors.Is(err, os.ErrNotExist) {
 		switch claimed, err := vault.HasRootKey(ctx, s.pool); {
 		case err != nil:
 			return nil, err
 		case claimed:
-			return nil, fmt.Errorf("this database has a root key, and %s is missing: put it back, or set ANLYON_ROOT_KEY", path)
+			return nil, fmt.Errorf("this database has a root key, and %s is missing: put it back, or set ANLYON_ROOT_KEY", kept.RootKeyFile)
 		}
-		if err := renameio.WriteFile(path, []byte(vault.GenerateRootKey()+"\n"), 0o600); err != nil {
+		if err := localpg.Keep(kept.RootKeyFile, vault.GenerateRootKey()+"\n"); err != nil {
 			return nil, err
 		}
 	}
-	encoded, err := secretSetting("ANLYON_ROOT_KEY", "", path)
-	if err != nil {
-		return nil, err
-	}
-	return vault.ParseRootKey(encoded)
+	return kept.parse()
 }

@@ -67,6 +67,7 @@ func (c serve) config() (config server.Config, err error) {
 	if config.ConnectTo, config.EgressAllow, err = c.egressFlags.parse(); err != nil {
 		return config, err
 	}
+	config.RereadRootKey = c.rootKeyFlags.reread
 	config.RootKey, err = c.rootKeyFlags.parse()
 	return config, err
 }
@@ -96,30 +97,48 @@ func listen(ctx context.Context, setting, address string) (net.Listener, error) 
 
 func (s *storage) newServer(ctx context.Context, config server.Config) (_ *server.Server, err error) {
 	config.Pool, config.DirectPool = s.pool, s.directPool
+	config.GiveUp = func(reason error) {
+		select {
+		case s.givenUp <- reason:
+		default:
+		}
+	}
 	if config.RootKey == nil {
 		if config.RootKey, err = s.keptRootKey(ctx); err != nil {
 			return nil, err
 		}
+		config.RereadRootKey = s.keptKeyFlags().reread
 	}
-	return server.New(ctx, config)
+	service, err := server.New(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return service, service.Enlist(ctx)
 }
 
-// run serves until ctx ends. If the embedded database dies, so does anlyond, so
-// that whatever restarts one restarts both.
+// run serves until ctx ends, or the server gives up. If the embedded database dies, so
+// does anlyond, so that whatever restarts one restarts both.
 func (s *storage) run(ctx context.Context, service *server.Server, listener, metricsListener net.Listener) error {
-	if s.embedded == nil {
-		return service.Run(ctx, listener, metricsListener)
+	var exited <-chan struct{}
+	if s.embedded != nil {
+		exited = s.embedded.Exited()
 	}
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
+	failure := make(chan error, 1)
 	go func() {
-		<-s.embedded.Exited()
-		stop()
+		defer stop()
+		select {
+		case <-exited:
+			failure <- fmt.Errorf("the embedded database stopped: see %s", filepath.Join(s.dataDir, "postgres.log"))
+		case reason := <-s.givenUp:
+			failure <- reason
+		}
 	}()
 	err := service.Run(serving, listener, metricsListener)
 	select {
-	case <-s.embedded.Exited():
-		return fmt.Errorf("the embedded database stopped: see %s", filepath.Join(s.dataDir, "postgres.log"))
+	case reason := <-failure:
+		return reason
 	default:
 		return err
 	}

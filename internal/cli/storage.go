@@ -28,6 +28,8 @@ type storageFlags struct {
 	DatabaseDirectURL     string `env:"ANLYON_DATABASE_DIRECT_URL"      group:"Storage" placeholder:"URL"  help:"The same database past any transaction pooler, for LISTEN and migrations."`
 	DatabaseDirectURLFile string `env:"ANLYON_DATABASE_DIRECT_URL_FILE" group:"Storage" placeholder:"FILE" help:"A file that holds the direct URL."`
 	DataDir               string `env:"ANLYON_DATA_DIR"                 group:"Storage" placeholder:"DIR"  help:"For the embedded database. The default is ~/.local/share/anlyond, or /var/lib/anlyond for root."`
+
+	mustExist bool
 }
 
 // storage is an open, migrated database with its first workspace.
@@ -37,6 +39,8 @@ type storage struct {
 	dataDir  string
 	embedded *localpg.Server
 	closers  []func()
+	// givenUp has the reason, once a server on it is of no more use.
+	givenUp chan error
 }
 
 func (s *storage) close() {
@@ -52,12 +56,18 @@ const (
 )
 
 func (f storageFlags) open(ctx context.Context, share bool) (*storage, error) {
-	s := &storage{}
+	s := &storage{givenUp: make(chan error, 1)}
 	if err := f.connect(ctx, s, share); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// openExisting is open for a command that would make no sense on a new embedded database.
+func (f storageFlags) openExisting(ctx context.Context) (*storage, error) {
+	f.mustExist = true
+	return f.open(ctx, sharing)
 }
 
 func (f storageFlags) connect(ctx context.Context, s *storage, share bool) error {
@@ -99,6 +109,9 @@ func (f storageFlags) embed(ctx context.Context, s *storage, share bool) (url st
 		}
 	}
 	if _, err := os.Stat(filepath.Join(s.dataDir, "postgres")); errors.Is(err, os.ErrNotExist) && share {
+		if f.mustExist {
+			return "", fmt.Errorf("ANLYON_DATABASE_URL is not set, and %s holds no database: set that, or ANLYON_DATA_DIR", s.dataDir)
+		}
 		// Someone who forgot to set the URL must not think that this changed their real database.
 		fmt.Fprintf(os.Stderr, "ANLYON_DATABASE_URL is not set, so this makes an embedded database in %s.\n", s.dataDir)
 	}

@@ -2,5 +2,6 @@ package cli
 
 // upkeepCommands look after the database as a whole.
 type upkeepCommands struct {
-	Restored restored `cmd:"" help:"After restoring a backup: halt everything, and put what was open into doubt."`
+	RootKey  rootKeyCommands `cmd:"" help:"Manage the key that seals the secrets."`
+	Restored restored        `cmd:"" help:"After restoring a backup: halt everything, and put what was open into doubt."`
 }

@@ -27,6 +27,7 @@ type Replica struct {
 
 	mu                     sync.Mutex
 	steadySince, lastHeard time.Time
+	rootKeys               [][]byte
 }
 
 // Join announces a new process.
@@ -37,11 +38,28 @@ func Join(ctx context.Context, q db.Querier) (*Replica, error) {
 
 // Beat says that this process lives.
 func (r *Replica) Beat(ctx context.Context, q db.Querier) error {
-	err := db.Exec(ctx, q, `INSERT INTO replicas (id, seen_at) VALUES ($1, now()) ON CONFLICT (id) DO UPDATE SET seen_at = now()`, r.ID)
+	r.mu.Lock()
+	rootKeys := r.rootKeys
+	r.mu.Unlock()
+	err := db.Exec(ctx, q, `
+		INSERT INTO replicas (id, seen_at, root_keys) VALUES ($1, now(), $2) ON CONFLICT (id) DO UPDATE SET seen_at = now(), root_keys = $2`, r.ID, rootKeys)
 	if err == nil {
 		r.noteHeard()
 	}
 	return err
+}
+
+// HoldRootKeys sets the fingerprints that each Beat announces.
+func (r *Replica) HoldRootKeys(fingerprints [][]byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rootKeys = fingerprints
+}
+
+// Lacking returns the living processes that have not announced a root key.
+func Lacking(ctx context.Context, q db.Querier, fingerprint []byte) ([]uuid.UUID, error) {
+	return db.Value[[]uuid.UUID](ctx, q, `
+		SELECT array_agg(id ORDER BY id) FROM replicas WHERE seen_at >= now() - $1::interval AND ($2 = ANY (root_keys)) IS NOT TRUE`, Silence, fingerprint)
 }
 
 func (r *Replica) noteHeard() {

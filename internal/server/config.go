@@ -16,8 +16,12 @@ type Config struct {
 	// must not queue behind them, and must not go through a transaction pooler.
 	Pool, DirectPool *pgxpool.Pool
 	RootKey          *vault.RootKey
-	ConnectTo        []egress.Route
-	EgressAllow      []netip.Prefix
+	// RereadRootKey returns the setting as it is now, or nil if it cannot have changed.
+	RereadRootKey func() (*vault.RootKey, error)
+	// GiveUp is called if the replica is of no more use, and should be stopped.
+	GiveUp      func(error)
+	ConnectTo   []egress.Route
+	EgressAllow []netip.Prefix
 	// PublicURL is where people reach the console, or "" if it is not known.
 	PublicURL string
 	Log       zerolog.Logger

@@ -46,6 +46,7 @@ func (s *Server) keepUp(ctx context.Context) {
 		})
 	})
 	chores.Go(func() { s.every(ctx, time.Second, "expiry", lifecycle.ExpireFreeStanding) })
+	chores.Go(func() { s.every(ctx, time.Second, "root key", s.followRootKey) })
 	chores.Go(func() {
 		s.every(ctx, time.Second, "stalled locks", func(ctx context.Context) error { return db.EvictStalled(ctx, pool) })
 	})

@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -20,7 +21,7 @@ const lastUsedResolution = time.Minute
 // A Keyring is one environment's secrets as one transaction read them. It
 // serves one goroutine at a time.
 type Keyring struct {
-	key         *RootKey
+	vault       *Vault
 	environment uuid.UUID
 	secrets     map[string]*sealed
 }
@@ -28,15 +29,24 @@ type Keyring struct {
 type sealed struct {
 	Secret
 	Ciphertext []byte
-	opened     *egress.Credential
-	mark       string
+	// KeptMark is empty unless the value is older than the key that it is sealed under.
+	KeptMark string
+	opened   *egress.Credential
+	mark     string
+}
+
+const selectSealed = `SELECT ciphertext, coalesce(mark, '') AS kept_mark, ` + columns + ` FROM secrets WHERE environment_id = $1`
+
+// markOf stays the same through a rotation, so that an attempt from before it can be replayed.
+func (s *sealed) markOf(environment uuid.UUID, value string, openedBy *key) string {
+	return cmp.Or(s.KeptMark, openedBy.mark(environment, value))
 }
 
 // Load queues a read of the environment's secrets.
 func (v *Vault) Load(tx *db.Tx, environment uuid.UUID) *Keyring {
-	k := &Keyring{key: v.key, environment: environment, secrets: map[string]*sealed{}}
-	db.QueueRead(tx, func(s *sealed) { k.secrets[s.Name] = s },
-		`SELECT ciphertext, `+columns+` FROM secrets WHERE environment_id = $1`, environment)
+	k := &Keyring{vault: v, environment: environment, secrets: map[string]*sealed{}}
+	db.QueueRead(tx, func(s *sealed) { k.secrets[s.Name] = s }, selectSealed, environment)
+	v.requireRootKey(tx)
 	return k
 }
 
@@ -100,11 +110,11 @@ func (k *Keyring) Mark(operation *adapters.Profile) (mark string) {
 
 func (k *Keyring) open(secret *sealed) bool {
 	if secret.opened == nil {
-		value, err := k.key.open(k.environment, secret.Name, secret.Ciphertext)
+		value, by, err := k.vault.root.Load().open(k.environment, secret.Name, secret.Ciphertext)
 		if err != nil {
 			return false
 		}
-		secret.opened, secret.mark = egress.NewCredential(value, secret.AllowedHosts, secret.AllowedPlacements), k.key.mark(k.environment, value)
+		secret.opened, secret.mark = egress.NewCredential(value, secret.AllowedHosts, secret.AllowedPlacements), secret.markOf(k.environment, value, by)
 	}
 	return true
 }

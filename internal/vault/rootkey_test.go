@@ -2,6 +2,7 @@ package vault
 
 import (
 	"encoding/hex"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -9,13 +10,13 @@ import (
 
 var environment = uuid.MustParse("11111111-2222-4333-8444-555555555555")
 
-func parse(t *testing.T, encoded string) *RootKey {
+func parse(t *testing.T, encoded string) *key {
 	t.Helper()
-	key, err := ParseRootKey(encoded)
+	root, err := ParseRootKey(encoded)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return key
+	return root.keys[0]
 }
 
 func TestACiphertextOpensOnlyWhereItWasSealed(t *testing.T) {
@@ -44,5 +45,20 @@ func TestTheStoredFormat(t *testing.T) {
 	}
 	if got := hex.EncodeToString(key.fingerprint); got != "fdf1bfbb456a1a32b2f0a4ea3ea9490ac1eb14f71f52acb02bc792f9376bab72" {
 		t.Errorf("fingerprint %s", got)
+	}
+}
+
+func TestASettingMayHoldSeveralKeys(t *testing.T) {
+	newer, older := GenerateRootKey(), GenerateRootKey()
+	for _, between := range []string{",", ", ", "\n", "\r\n", " "} {
+		root, err := ParseRootKey(newer + between + older + between)
+		if err != nil || len(root.keys) != 2 || root.keys[0].id() != parse(t, newer).id() {
+			t.Errorf("parted by %q: %v", between, err)
+		}
+	}
+	for setting, want := range map[string]string{",": "the root key is not", newer + older: "the root key is not", newer + ",c2hvcnQ=": "root key 2 of 2 is not"} {
+		if _, err := ParseRootKey(setting); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -57,15 +58,21 @@ const (
 // A Vault holds the secrets of all environments.
 type Vault struct {
 	pool *pgxpool.Pool
-	key  *RootKey
+	// root is nil in a vault that is never asked to open anything.
+	root atomic.Pointer[RootKey]
 }
 
-// Open fails if the database's secrets are sealed under another root key.
-func Open(ctx context.Context, pool *pgxpool.Pool, key *RootKey) (*Vault, error) {
-	if err := key.claim(ctx, pool); err != nil {
+// Open gives the database its first root key if it has none, and fails if it needs one that is not in root.
+func Open(ctx context.Context, pool *pgxpool.Pool, root *RootKey) (*Vault, error) {
+	if err := db.Exec(ctx, pool, `INSERT INTO root_key (fingerprint) VALUES ($1) ON CONFLICT DO NOTHING`, root.keys[0].fingerprint); err != nil {
 		return nil, err
 	}
-	return &Vault{pool: pool, key: key}, nil
+	v := &Vault{pool: pool}
+	v.root.Store(root)
+	if err := v.CheckRootKey(ctx, pool); err != nil {
+		return nil, err
+	}
+	return v, nil
 }
 
 // A Put is a secret's new value. Nil fields keep what is stored.
@@ -87,16 +94,16 @@ func (v *Vault) Put(ctx context.Context, caller auth.Caller, name string, put Pu
 	if err := put.normalise(); err != nil {
 		return nil, err
 	}
-	ciphertext, err := v.key.seal(caller.EnvironmentID, name, put.Value)
-	if err != nil {
-		return nil, err
-	}
 	return environments.Configure(ctx, v.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (*Secret, error) {
+		ciphertext, mark, err := v.seal(ctx, change, name, put.Value)
+		if err != nil {
+			return nil, err
+		}
 		secret, err := db.One[Secret](ctx, change, `
-			UPDATE secrets SET ciphertext = $3, updated_at = $4, description = coalesce($5, description),
+			UPDATE secrets SET ciphertext = $3, mark = $8, updated_at = $4, description = coalesce($5, description),
 			       allowed_hosts = coalesce($6, allowed_hosts), allowed_placements = coalesce($7, allowed_placements)
 			WHERE environment_id = $1 AND name = $2 RETURNING `+columns,
-			change.ID, name, ciphertext, change.Now, put.Description, put.AllowedHosts, put.AllowedPlacements)
+			change.ID, name, ciphertext, change.Now, put.Description, put.AllowedHosts, put.AllowedPlacements, mark)
 		if err == nil && secret == nil {
 			secret, err = insert(ctx, change, name, ciphertext, put)
 		}
@@ -106,6 +113,25 @@ func (v *Vault) Put(ctx context.Context, caller auth.Caller, name string, put Pu
 		change.Record("secret.put", secret.ID, journal.Data{"name": name, "allowedHosts": secret.AllowedHosts, "allowedPlacements": secret.AllowedPlacements})
 		return secret, nil
 	})
+}
+
+// seal also returns the mark to keep, if the secret has this value already.
+func (v *Vault) seal(ctx context.Context, change *environments.Change, name, value string) (ciphertext []byte, mark *string, err error) {
+	sealing, err := v.sealingKey(ctx, change)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, err := db.One[sealed](ctx, change, selectSealed+` AND name = $2`, change.ID, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if stored != nil {
+		if was, by, _ := v.root.Load().open(change.ID, name, stored.Ciphertext); was == value {
+			mark = new(stored.markOf(change.ID, value, by))
+		}
+	}
+	ciphertext, err = sealing.seal(change.ID, name, value)
+	return ciphertext, mark, err
 }
 
 func insert(ctx context.Context, change *environments.Change, name string, ciphertext []byte, put Put) (*Secret, error) {

@@ -12,6 +12,7 @@ import (
 	"anlyond/internal/ids"
 	"anlyond/internal/journal"
 	"anlyond/internal/problem"
+	"anlyond/internal/vault"
 )
 
 const maxSubscriptions = 100
@@ -56,7 +57,7 @@ func (s *Service) Subscribe(ctx context.Context, caller auth.Caller, key idempot
 		case count >= maxSubscriptions:
 			return nil, problem.New(problem.Conflict, fmt.Sprintf("This environment has %d subscriptions, the most allowed.", count), "Delete one first.")
 		}
-		ciphertext, err := s.vault.SealSigningSecret(change.ID, sub.ID, newSecret())
+		ciphertext, err := s.vault.SealSigningSecret(ctx, change, sub.ID, newSecret())
 		change.Queue(`
 			INSERT INTO subscriptions (environment_id, `+subscriptionColumns+`, ciphertext, position)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, `+journalHead+`)`,
@@ -127,12 +128,28 @@ func (s *Service) RotateSecret(ctx context.Context, caller auth.Caller, id strin
 		if err != nil {
 			return nil, err
 		}
-		ciphertext, err := s.vault.SealSigningSecret(change.ID, id, secret)
+		ciphertext, err := s.vault.SealSigningSecret(ctx, change, id, secret)
 		change.Queue(`UPDATE subscriptions SET ciphertext = $3, updated_at = $4 WHERE environment_id = $1 AND id = $2`, change.ID, id, ciphertext, change.Now)
 		change.Record("subscription.secret_rotated", id, nil)
 		return sub, err
 	})
 	return secret, err
+}
+
+// ResealSigningSecrets is the subscriptions' part in a rotation of the root key. Deleted ones have a secret too.
+func ResealSigningSecrets(ctx context.Context, r *vault.Resealer) error {
+	all, err := db.All[struct {
+		ID         string
+		Ciphertext []byte
+	}](ctx, r, `SELECT id, ciphertext FROM subscriptions WHERE environment_id = $1`, r.ID)
+	for _, sub := range all {
+		if ciphertext, err := r.SigningSecret(sub.ID, sub.Ciphertext); err != nil {
+			return err
+		} else if ciphertext != nil {
+			r.Queue(`UPDATE subscriptions SET ciphertext = $3 WHERE environment_id = $1 AND id = $2`, r.ID, sub.ID, ciphertext)
+		}
+	}
+	return err
 }
 
 // Subscriptions returns the environment's subscriptions, newest first.
