@@ -3,17 +3,24 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 BENCH ?= .
 STORED ?= 5000000
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
 
 export DENO_NO_UPDATE_CHECK = 1
+# Where .ci/run puts the programs that it had to fetch.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: run build test test-sdk test-browser test-cluster screenshot soak sabotage fuzz bench lint generate check-generated
+.PHONY: run build release test test-sdk test-browser test-cluster test-deploy screenshot soak sabotage fuzz bench lint lint-go lint-scripts generate check-generated
 
 # Try anlyond on a throwaway database, with stand-ins for the providers.
 run: build
 	@exec bin/anlyond dev
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/anlyond ./cmd/anlyond
+	CGO_ENABLED=0 go build -ldflags '-X anlyond/internal/cli.release=$(VERSION)' -o bin/anlyond ./cmd/anlyond
+
+# Archives for Linux and macOS, and their checksums, in dist/. A snapshot needs no tag or remote, and publishes nothing.
+release:
+	VERSION='$(or $(VERSION),$(error git cannot name this source: run make release VERSION=v1.2.3))' goreleaser release --snapshot --clean
 
 # The Go tests. They start their own Postgres.
 test:
@@ -33,6 +40,12 @@ test-browser: build .venv/installed
 # Three replicas under the SDK's load, with PgBouncer and with a standby.
 test-cluster: .venv/installed
 	go test ./tests -count=1 -tags cluster -run 'PgBouncer|Standby' $(GO_TEST_FLAGS)
+
+# What is in deploy/, with no Docker engine or cluster. Needs goreleaser, helm, promtool and Docker's compose.
+test-deploy: .venv/kubernetes-schemas
+	goreleaser check
+	helm lint --strict deploy/chart --set image=anlyond:test --set secret.name=anlyond
+	go test ./tests -count=1 -tags deploy -run '^TestDeploy' $(GO_TEST_FLAGS)
 
 # Takes the README's picture again.
 screenshot: build .venv/installed
@@ -54,8 +67,12 @@ fuzz:
 bench: .venv/installed
 	go test ./tests -run '^$$' -bench '$(BENCH)' -benchtime 5s -timeout 2h -bench.stored $(STORED)
 
-lint: .venv/installed
+lint: lint-go lint-scripts
+
+lint-go:
 	go tool -modfile=tools/go.mod golangci-lint run
+
+lint-scripts: .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
@@ -74,4 +91,9 @@ check-generated:
 .venv/installed: tests/requirements.txt examples/support-agent/requirements.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet -r tests/requirements.txt
+	touch $@
+
+# Apart from the rest, since it is 17,000 files that only test-deploy reads.
+.venv/kubernetes-schemas: .venv/installed
+	.venv/bin/pip install --quiet kubernetes-validate
 	touch $@
