@@ -3,7 +3,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /anlyond ./cmd/anlyond
+# For `anlyond --version`, since .git is not copied.
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X anlyond/internal/cli.release=$VERSION" -o /anlyond ./cmd/anlyond
 
 # The image has no Postgres: give it ANLYON_DATABASE_URL and ANLYON_ROOT_KEY.
 FROM scratch
