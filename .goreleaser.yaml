@@ -13,7 +13,7 @@ builds:
 archives:
   - formats: [tar.gz]
     wrap_in_directory: true
-    files: [README.md, CHANGELOG.md, docs]
+    files: [README.md, CHANGELOG.md, docs, deploy/alerts.yaml]
 
 checksum:
   name_template: checksums.txt

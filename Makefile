@@ -45,6 +45,8 @@ test-cluster: .venv/installed
 test-deploy: .venv/kubernetes-schemas
 	goreleaser check
 	helm lint --strict deploy/chart --set image=anlyond:test --set secret.name=anlyond
+	promtool check rules deploy/alerts.yaml
+	promtool test rules deploy/alerts_test.yaml
 	go test ./tests -count=1 -tags deploy -run '^TestDeploy' $(GO_TEST_FLAGS)
 
 # Takes the README's picture again.

@@ -134,6 +134,16 @@ func TestDeployChartServesWithEveryOption(t *testing.T) {
 	selects(t, chart["ServiceMonitor"].Get("spec.selector.matchLabels"), p.service.Get("metadata.labels"))
 }
 
+func TestDeployChartCarriesTheAlertRulesUnchanged(t *testing.T) {
+	t.Parallel()
+	var rules object
+	if err := yaml.Unmarshal(must(os.ReadFile("../deploy/alerts.yaml")), &rules); err != nil {
+		t.Fatal(err)
+	}
+	chart := manifests(t, requiredValues, "--set=metrics.enabled=true", "--set-file=metrics.rules=../deploy/alerts.yaml")
+	equal(t, "the rules", chart["PrometheusRule"].Get("spec").Raw, string(must(json.Marshal(rules))))
+}
+
 func selects(t *testing.T, selector, labels gjson.Result) {
 	t.Helper()
 	equal(t, "the release that is selected", selector.Map()["app.kubernetes.io/instance"].String(), "prod")

@@ -72,7 +72,7 @@ func TestDeployComposeReachesAFirstKey(t *testing.T) {
 	services := gjson.Get(p.config().succeeded(t), "services")
 	service, database := services.Get("anlyond"), services.Get("postgres")
 
-	equal(t, "the published ports", services.Get("@values.#.ports|@flatten|#.host_ip").Raw, `["127.0.0.1"]`)
+	equal(t, "the published ports", services.Get("@values.#.ports|@flatten|#.[host_ip]").Raw, `[["127.0.0.1"]]`)
 	equal(t, "the database's volume", database.Get("volumes.0.source").String(), "database")
 	equal(t, "what anlyond waits for", service.Get("depends_on.postgres.condition").String(), "service_healthy")
 	if grace := must(time.ParseDuration(service.Get("stop_grace_period").String())); grace <= shutdownTime(t) {
