@@ -18,10 +18,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/rs/zerolog"
+	"go.opentelemetry.io/otel/trace"
 
 	"anlyond/internal/auth"
 	"anlyond/internal/idempotency"
 	"anlyond/internal/invocations"
+	"anlyond/internal/tracing"
 )
 
 var requestIDPattern = regexp.MustCompile(`^[A-Za-z0-9._~-]{1,128}$`)
@@ -39,23 +41,26 @@ type exchange struct {
 	invocationID string
 	// fault is an error that is ours, and is logged but not shown.
 	fault error
+	// trace is nil unless the request is traced.
+	trace *tracing.Request
 }
 
 type exchangeKey struct{}
 
 func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-// Concerns ties a request's log line to an invocation.
+// Concerns ties a request's log line and span to an invocation.
 func Concerns(ctx context.Context, inv *invocations.Invocation) {
 	exchangeOf(ctx).invocationID = inv.ID
+	inv.Annotate(trace.SpanFromContext(ctx))
 }
 
 // CallerOf returns the caller of a request that has passed Admit.
 func CallerOf(ctx context.Context) auth.Caller { return exchangeOf(ctx).caller }
 
-// Observe gives each request an id, one log line and one measurement. They name
+// Observe gives each request an id, one log line, one measurement and one span. They name
 // the route's pattern and never its path, which may hold anything.
-func Observe(log zerolog.Logger, metrics prometheus.Registerer) func(http.Handler) http.Handler {
+func Observe(log zerolog.Logger, metrics prometheus.Registerer, tracer *tracing.Tracer) func(http.Handler) http.Handler {
 	durations := promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "anlyond_http_request_duration_seconds",
 		Help: "Requests served.",
@@ -68,7 +73,11 @@ func Observe(log zerolog.Logger, metrics prometheus.Registerer) func(http.Handle
 			w.Header().Set("X-Request-Id", x.id)
 			w.Header().Set("Cache-Control", "no-store")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			x.serve(next, middleware.NewWrapResponseWriter(w, r.ProtoMajor), r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)))
+			ctx := context.WithValue(r.Context(), exchangeKey{}, x)
+			if tracer != nil && worthTracing(r) {
+				ctx, x.trace = tracer.Request(ctx, r.Header.Get(tracing.Parent), x.began)
+			}
+			x.serve(next, middleware.NewWrapResponseWriter(w, r.ProtoMajor), r.WithContext(ctx))
 		})
 	}
 }
@@ -101,6 +110,9 @@ func (x *exchange) finish(w statusWriter, r *http.Request) {
 	}
 	x.durations.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
 	x.logLine().Str("route", route).Int("status", status).Dur("ms", took).Msg("request")
+	if x.trace != nil {
+		x.endSpan(route, status)
+	}
 }
 
 // handOver returns the exchange for another goroutine to serve and finish.
@@ -121,6 +133,9 @@ func (x *exchange) logLine() *zerolog.Event {
 	}
 	if x.invocationID != "" {
 		line.Str("invocation", x.invocationID)
+	}
+	if x.trace != nil {
+		line.Stringer("trace_id", x.trace.Span().SpanContext().TraceID())
 	}
 	return line
 }

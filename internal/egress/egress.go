@@ -50,7 +50,7 @@ type Request struct {
 	Writes bool
 	// Paced says that the provider's rate headers count calls in one second.
 	Paced bool
-	// Label stands for the host in metrics, where that is a user's own.
+	// Label stands for the host in metrics and traces, where that is a user's own.
 	Label string
 }
 
@@ -152,7 +152,9 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 
 	began, status := time.Now(), 0
 	defer func() {
-		c.duration.WithLabelValues(cmp.Or(call.Label, request.URL.Hostname()), call.Method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
+		host := cmp.Or(call.Label, request.URL.Hostname())
+		c.duration.WithLabelValues(host, call.Method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
+		traceCall(ctx, call.Method, host, status, began)
 	}()
 	// Unlike http.Client, a bare transport follows no redirect.
 	answer, err := transport.RoundTrip(request)

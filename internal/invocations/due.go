@@ -32,11 +32,16 @@ func (s *Service) AddWorkers(workers *river.Workers) {
 		time.Sleep(min(time.Until(job.Args.At), lead))
 		return seats.Run(job.JobRow, job.Args.ActionID, func() error {
 			if job.Queue == jobs.Lookups {
+				ctx, span := s.startLater(ctx, "look up", job.Args.ID)
+				defer span.End()
 				return s.lookUp(ctx, job.Args)
 			}
-			_, settled, err := s.begin(s.lane(job.Args.EnvironmentID), &wakeUp{id: job.Args.ID})
+			ctx, span := s.startLater(ctx, "wake up", job.Args.ID)
+			defer span.End()
+			_, settled, err := s.begin(ctx, s.lane(job.Args.EnvironmentID), &wakeUp{id: job.Args.ID})
 			if settled != nil {
-				<-settled // so that the seats bound the calls in flight
+				inv := <-settled // so that the seats bound the calls in flight
+				inv.Annotate(span)
 			}
 			return err
 		})

@@ -16,6 +16,7 @@ import (
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/journal"
+	"anlyond/internal/tracing"
 )
 
 // These keep a set, and so the wait for the environment's lock, short. The bytes are those of new input.
@@ -41,6 +42,8 @@ type turn struct {
 	step   step
 	result result
 	err    error
+	// passage is nil unless the turn is traced.
+	passage *passage
 }
 
 func (s *Service) lane(environment uuid.UUID) *lane {
@@ -75,8 +78,15 @@ func fits(waiting []*turn) int {
 }
 
 // commit runs a step. If the error is db.ErrInDoubt, the result says what may have been committed.
-func (l *lane) commit(st step) (result, error) {
+func (l *lane) commit(st step) (result, error) { return l.commitTraced(context.Background(), st) }
+
+// commitTraced is commit as part of ctx's trace. The end of ctx does not stop it.
+func (l *lane) commitTraced(ctx context.Context, st step) (result, error) {
 	t := &turn{step: st}
+	if tracing.Recording(ctx) {
+		t.passage = &passage{arrived: time.Now()}
+		defer t.passage.report(ctx, t)
+	}
 	l.turns.Do(t)
 	return t.result, t.err
 }
@@ -84,7 +94,7 @@ func (l *lane) commit(st step) (result, error) {
 // insist runs a step that is safe to repeat until the database has it, or ctx ends.
 func (l *lane) insist(ctx context.Context, st step) (result, error) {
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		done, err := l.commit(st)
+		done, err := l.commitTraced(ctx, st)
 		if err == nil {
 			return done, nil
 		}
@@ -108,6 +118,9 @@ func sideBySide[T any](all []T, atOnce int, do func(T) error) error {
 }
 
 func (l *lane) run(turns []*turn) {
+	for _, t := range turns {
+		t.passage.take(len(turns))
+	}
 	err := l.transact(turns)
 	if err == nil {
 		return
@@ -165,6 +178,7 @@ func (l *lane) transactOn(turns []*turn, fill func(context.Context, *set) error)
 		}
 		for _, t := range turns {
 			t.result, t.err = t.step.apply(s)
+			t.passage.see(s, t)
 		}
 		s.save()
 		return nil

@@ -4,10 +4,13 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"anlyond/internal/adapters"
 	"anlyond/internal/limits"
 	"anlyond/internal/problem"
 	"anlyond/internal/replicas"
+	"anlyond/internal/tracing"
 )
 
 const (
@@ -44,35 +47,44 @@ func (s *Service) performWithin(ctx context.Context, wait time.Duration, l *lane
 		return result{}, problem.New(problem.Unavailable, "This server is stopping, and has not taken this request.", "Repeat the request.")
 	}
 	deadline := time.Now().Add(wait)
-	done, settled, err := s.begin(l, st)
-	if settled == nil {
-		if err == nil && done.dispatched {
-			done.invocation = s.awaitGrade(ctx, done.invocation, deadline)
+	done, settled, err := s.begin(ctx, l, st)
+	follow := err == nil && done.dispatched
+	if settled != nil {
+		inv := awaitSend(settled, deadline)
+		if follow = inv != nil; follow { // which also shows that a commit in doubt did happen
+			done.invocation, err = inv, nil
 		}
-		return done, err
 	}
-	// Even once its caller has hung up, a request stays with its send, so that a bound on requests is one on sends too.
+	s.linkSequel(ctx, st, done)
+	if follow {
+		done.invocation = s.awaitGrade(ctx, done.invocation, deadline)
+		done.invocation.Annotate(trace.SpanFromContext(ctx))
+	}
+	return done, err
+}
+
+// awaitSend goes on once the caller has hung up, so that a bound on requests is one on sends too.
+func awaitSend(settled <-chan *Invocation, deadline time.Time) *Invocation {
 	patience := time.NewTimer(time.Until(deadline))
 	defer patience.Stop()
 	select {
 	case <-patience.C:
+		return nil
 	case inv := <-settled:
-		if inv != nil { // which also shows that a commit in doubt did happen
-			done.invocation, err = s.awaitGrade(ctx, inv, deadline), nil
-		}
+		return inv
 	}
-	return done, err
 }
 
 // begin commits a step. If that claims a send, the channel later yields the
 // invocation as the send left it, or nil if the claim was never committed or
 // its result could not be stored.
-func (s *Service) begin(l *lane, st step) (result, <-chan *Invocation, error) {
-	first, err := l.commit(st)
+func (s *Service) begin(ctx context.Context, l *lane, st step) (result, <-chan *Invocation, error) {
+	first, err := l.commitTraced(ctx, st)
 	if first.send == nil {
 		return first, nil, err
 	}
 	settled := make(chan *Invocation, 1)
+	sending, span := s.startSend(ctx, st, first.send)
 	s.sends.Go(func() {
 		report := &settlement{send: first.send}
 		if err != nil || time.Since(first.send.claimedAt) > claimLifetime {
@@ -80,13 +92,14 @@ func (s *Service) begin(l *lane, st step) (result, <-chan *Invocation, error) {
 			// committed, this puts the invocation back in the queue.
 			report.answer = adapters.Answer{Outcome: adapters.NotNow, Explanation: "anlyond's database was slow or unreachable"}
 		} else {
-			report.callProvider(s.alive)
+			report.callProvider(sending)
 		}
-		last, err := l.insist(s.alive, report)
+		last, err := l.insist(sending, report)
 		if err != nil {
 			s.Log.Error().Err(err).Str("invocation", first.send.invocationID).Str("outcome", string(report.answer.Outcome)).
 				Str("reference", report.answer.Reference).Msg("stopped before a send's result was stored")
 		}
+		endSend(span, report, last.invocation)
 		settled <- last.invocation
 	})
 	return first, settled, err
@@ -120,6 +133,8 @@ func (s *Service) await(ctx context.Context, inv *Invocation, patience time.Dura
 	if patience <= 0 || ready(inv) {
 		return inv
 	}
+	_, span := tracing.Start(ctx, "wait for the outcome")
+	defer span.End()
 	ctx, cancel := context.WithTimeout(ctx, patience) // or a slow read would outlast it
 	defer cancel()
 	_ = s.Follower.Await(ctx, inv.EnvironmentID, inv.ID, patience, func() (bool, error) {

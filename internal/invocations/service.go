@@ -26,6 +26,7 @@ import (
 
 	"anlyond/internal/actions"
 	"anlyond/internal/journal"
+	"anlyond/internal/tracing"
 	"anlyond/internal/vault"
 )
 
@@ -39,6 +40,8 @@ type Config struct {
 	Replica uuid.UUID
 	Log     zerolog.Logger
 	Metrics prometheus.Registerer
+	// Tracer is nil if traces are off.
+	Tracer *tracing.Tracer
 }
 
 // Service is the lifecycle.

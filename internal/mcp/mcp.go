@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"anlyond/internal/api"
+	"anlyond/internal/tracing"
 )
 
 const instructions = `These tools act in the real world, through anlyond, which may first ask a person.
@@ -54,6 +56,7 @@ func (d *door) tailor(next sdk.MethodHandler) sdk.MethodHandler {
 				return nil, err
 			}
 		}
+		ctx = d.continueTrace(ctx, method, request)
 		result, err = next(ctx, method, request)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
 			if err := d.offer(ctx, list); err != nil {
@@ -63,6 +66,18 @@ func (d *door) tailor(next sdk.MethodHandler) sdk.MethodHandler {
 		}
 		return result, err
 	}
+}
+
+// continueTrace reads _meta, which is where the official clients put their trace.
+func (d *door) continueTrace(ctx context.Context, method string, request sdk.Request) context.Context {
+	var traceparent string
+	if params := request.GetParams(); params != nil && !reflect.ValueOf(params).IsNil() {
+		traceparent, _ = params.GetMeta()[tracing.Parent].(string)
+	}
+	if call, ok := request.(*sdk.CallToolRequest); ok && call.Params != nil && d.tools[call.Params.Name].Tool != nil {
+		method += " " + call.Params.Name
+	}
+	return api.ContinueTrace(ctx, traceparent, method)
 }
 
 // offer leaves in a list the tools that the key can use, and adds one for each action.

@@ -37,6 +37,7 @@ import (
 	"anlyond/internal/previews"
 	"anlyond/internal/providers"
 	"anlyond/internal/replicas"
+	"anlyond/internal/tracing"
 	"anlyond/internal/vault"
 	"anlyond/internal/webhooks"
 )
@@ -51,6 +52,7 @@ type Server struct {
 
 	config   Config
 	metrics  *prometheus.Registry
+	tracer   *tracing.Tracer
 	replica  *replicas.Replica
 	follower *journal.Follower
 	jobs     *jobs.Client
@@ -71,6 +73,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 
+	s.tracer = tracing.FromEnvironment(ctx, s.replica.ID, config.Log)
 	client := egress.New(config.ConnectTo, config.EgressAllow, s.metrics)
 	definitions := actions.Service{Pool: pool, Vault: secrets, Adapters: providers.All(client)}
 	s.API = &api.API{
@@ -85,7 +88,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Webhooks:      webhooks.New(pool, secrets, client),
 		Invocations: invocations.New(invocations.Config{
 			Pool: pool, Actions: definitions, Vault: secrets, Follower: s.follower,
-			Replica: s.replica.ID, Log: config.Log, Metrics: s.metrics,
+			Replica: s.replica.ID, Log: config.Log, Metrics: s.metrics, Tracer: s.tracer,
 		}),
 	}
 	workers := river.NewWorkers()
@@ -138,12 +141,13 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	s.API.Invocations.Drain(grace)
 	die()
 	<-heartbeat
+	s.tracer.Close()
 	return errors.Join(web.Close(), metrics.Close(), running.Wait())
 }
 
 func (s *Server) router() http.Handler {
 	router := chi.NewRouter()
-	router.Use(api.Observe(s.config.Log, s.metrics), middleware.StripSlashes)
+	router.Use(api.Observe(s.config.Log, s.metrics, s.tracer), middleware.StripSlashes)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
