@@ -145,6 +145,8 @@ func (c *Console) Mount(router chi.Router) {
 	add(both, signInPath, signIn)
 	add(post, homePath+"/sign-out", signOut)
 	add(both, InvitationPath+"{token}", acceptInvitation)
+	add(get, docsPath, showDocs)
+	add(get, docsPath+"/{topic}", showDocs)
 	router.Get("/assets/{version}/{file}", serveAsset)
 
 	const environment = homePath + "/{workspace}/{environment}"
