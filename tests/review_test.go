@@ -176,6 +176,54 @@ func TestFreeStandingApprovals(t *testing.T) {
 	}
 }
 
+func TestAnEditableFreeStandingApprovalFollowsTheRulesOfAnEdit(t *testing.T) {
+	w := newWorld(t)
+	ann, bob := w.person("ann@example.com"), w.person("bob@example.com")
+	w.policy(object{"name": "never all", "matchKind": "custom", "matchActionName": nil, "effect": "auto_deny", "condition": `input.input.hosts > 100`})
+	w.policy(object{"matchKind": "custom", "matchActionName": nil, "requiredApprovals": 2, "condition": `input.input.hosts > 10`})
+	question := func(payload string) answer {
+		return w.agent.post("/approvals", raw(`{"title": "Restart?", "payload": `+payload+`}`))
+	}
+	ask := func(hosts int) (path, digest string) {
+		asked := question(fmt.Sprintf(`{"editable": true, "\u0069nput": {"zone": "eu", "hosts": %d}, "tool": "restart"}`, hosts)).is(201)
+		return "/approvals/" + asked.text("id"), asked.text("requestDigest")
+	}
+	edit := func(hosts int) object { return object{"input": object{"hosts": hosts, "zone": "eu"}} }
+
+	for _, hosts := range [][2]int{{50, 5}, {5, 50}} {
+		path, stale := ask(hosts[0])
+		if hosts[0] > 10 {
+			bob.post(path+"/approve", nil).is(200, "approval.status", "pending")
+		}
+		equal(t, "names the policy", strings.Contains(ann.post(path+"/approve", edit(500)).fails(409, "CONFLICT").problem("message"), "never all"), true)
+		w.agent.get(path).is(200, "edit", nil, "requestDigest", stale)
+		edited := ann.post(path+"/approve", edit(hosts[1])).is(200, "approval.status", "pending", "approval.requiredApprovals", 2, "approval.votes.#", 1)
+		for _, ballot := range []object{{}, {"requestDigest": stale}} {
+			equal(t, "field", bob.post(path+"/approve", ballot).fails(409, "CONFLICT").problem("details.field"), "requestDigest")
+		}
+		bob.post(path+"/approve", object{"requestDigest": edited.text("approval.requestDigest")}).is(200, "approval.status", "approved")
+		w.agent.get(path).is(200, "edit.from.hosts", hosts[0], "edit.to.hosts", hosts[1], "payload.input.hosts", hosts[1], "payload.@keys", []string{"editable", "input", "tool"})
+		_, digest := ask(hosts[1])
+		equal(t, "digest", edited.text("approval.requestDigest"), digest)
+		equal(t, "journal", w.story(strings.TrimPrefix(path, "/approvals/")), "approval.requested "+map[int]string{50: "approval.voted "}[hosts[0]]+"approval.edited approval.voted approval.approved")
+	}
+	same, _ := ask(5)
+	ann.post(same+"/approve", edit(5)).is(200, "approval.status", "approved", "approval.edit", nil)
+
+	// A policy that comes later judges the request as it has been edited.
+	into, _ := ask(5)
+	outOf, _ := ask(60)
+	seen := object{"requestDigest": ann.post(into+"/approve", edit(60)).is(200).text("approval.requestDigest")}
+	w.policy(object{"matchKind": "custom", "matchActionName": nil, "effect": "auto_deny", "condition": `input.input.hosts == 60`, "priority": 1})
+	bob.post(into+"/approve", seen).is(200, "approval.status", "denied", "approval.decisionOrigin", "policy")
+	ann.post(outOf+"/approve", edit(6)).is(200, "approval.status", "pending", "approval.payload.input.hosts", 6)
+
+	for _, payload := range []string{`{"input": {"hosts": 1}}`, `{"editable": "true", "input": {"hosts": 1}}`, `{"editable": true, "input": [1]}`} {
+		ann.post("/approvals/"+question(payload).is(201).text("id")+"/approve", edit(2)).blames("input")
+	}
+	question(`{"editable": true, "input": {"amount": 1}, "amount": 1}`).blames("payload.amount")
+}
+
 func TestAHoldLeavesTimeToCancel(t *testing.T) {
 	w := newWorld(t)
 	limit := w.limit(5, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"anlyond/internal/adapters"
@@ -27,7 +28,7 @@ type Edit struct {
 	From       jsontext.Value `json:"from"`
 	To         jsontext.Value `json:"to"`
 	FromDigest []byte         `json:"fromDigest"`
-	// BindingDigest is that of To.
+	// BindingDigest is that of To. A free-standing approval has none.
 	BindingDigest string `json:"bindingDigest"`
 	// Facts is what the action says of To.
 	Facts []adapters.Fact `json:"facts,omitempty"`
@@ -72,14 +73,37 @@ func spelt(name string, value jsontext.Value, fields []adapters.Field) string {
 	return string(value)
 }
 
+// OffersEdit reports whether a free-standing request's payload says that its asker will go on with an edited input.
+func OffersEdit(payload jsontext.Value) bool {
+	return gjson.GetBytes(payload, "editable").Type == gjson.True && gjson.GetBytes(payload, "input").IsObject()
+}
+
+// Editable reports whether an approver may put other input in the place of this one's.
+func (a *Approval) Editable() bool { return !a.FreeStanding() || OffersEdit(a.Payload) }
+
+// Input is what an editable approval would now grant.
+func (a *Approval) Input() jsontext.Value {
+	if a.Edit != nil {
+		return a.Edit.To
+	}
+	return jsontext.Value(gjson.GetBytes(a.Payload, "input").Raw)
+}
+
+// PayloadWith is the payload with other input.
+func (a *Approval) PayloadWith(input jsontext.Value) jsontext.Value {
+	payload, _ := sjson.SetRawBytes(a.Payload, "input", input) // sjson fails only on an empty path
+	return payload
+}
+
 // CurrentPayload is the payload with any edit in place. The stored one stays as it was asked.
 func (a *Approval) CurrentPayload() jsontext.Value {
 	if a.Edit == nil {
 		return a.Payload
 	}
-	// These fail only on an empty path.
-	payload, _ := sjson.SetBytes(a.Payload, "bindingDigest", a.Edit.BindingDigest)
-	payload, _ = sjson.SetRawBytes(payload, "input", a.Edit.To)
+	payload := a.PayloadWith(a.Edit.To)
+	if !a.FreeStanding() {
+		payload, _ = sjson.SetBytes(payload, "bindingDigest", a.Edit.BindingDigest)
+	}
 	if a.Edit.Facts != nil {
 		facts, _ := json.Marshal(a.Edit.Facts) // they were stored as JSON
 		payload, _ = sjson.SetRawBytes(payload, "review", facts)

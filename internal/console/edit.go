@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sergi/go-diff/diffmatchpatch"
+	"github.com/tidwall/gjson"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/approvals"
@@ -22,13 +23,16 @@ func editRequest(v *visit) error {
 	switch {
 	case err != nil:
 		return err
-	case before.Status != approvals.Pending || before.FreeStanding():
+	case before.Status != approvals.Pending || !before.Editable():
 		return v.redirect(v.Base + "/approvals/" + v.id())
 	case before.Barred != nil:
 		return before.Barred
 	}
-	fields, request := before.Profile.Fields, before.Invocation.Request
+	fields, request := before.Fields(), before.Input()
 	typed := newMemberForm("input.", request, fields)
+	if before.FreeStanding() {
+		typed = newMemberForm("input.", request, textFields(request))
+	}
 	f := form{
 		Title: "Edit the request", Intro: "You will see what has changed before anything is approved.",
 		Submit: "Review the changes", Back: "/approvals/" + v.id(), Fields: typed.fields(),
@@ -49,7 +53,7 @@ func editRequest(v *visit) error {
 			return problem.New(problem.Validation, "Nothing has changed.", "Change something, or go back and approve it as it is.")
 		}
 		c := v.newCard(after, false)
-		c.Digest, c.Changes = hex.EncodeToString(before.RequestDigest), changes(fields, request, after.Invocation.Request)
+		c.Digest, c.Changes = hex.EncodeToString(before.RequestDigest), changes(fields, request, after.Input())
 		var untouched []string
 		for _, body := range c.Request.Bodies {
 			if !slices.ContainsFunc(c.Changes, func(changed change) bool { return changed.Name == body.Name }) {
@@ -63,8 +67,19 @@ func editRequest(v *visit) error {
 		if err := v.learnNames(c.actors()...); err != nil {
 			return err
 		}
-		return v.render("edited", "Review your edit", data{"Card": c, "Input": string(after.Invocation.Request), "Typed": f.Fields, "Untouched": untouched})
+		return v.render("edited", "Review your edit", data{"Card": c, "Input": string(after.Input()), "Typed": f.Fields, "Untouched": untouched})
 	})
+}
+
+// textFields describes the strings of an input that has no schema, so that they are typed as text and not as JSON.
+func textFields(input jsontext.Value) (fields []adapters.Field) {
+	values := gjson.ParseBytes(input).Map()
+	for _, member := range members(input, nil) {
+		if value := values[member.Name]; value.Type == gjson.String {
+			fields = append(fields, adapters.Field{Name: member.Name, Label: member.Label, Kind: adapters.Line})
+		}
+	}
+	return fields
 }
 
 // A change is one member, whole, before and after an edit.

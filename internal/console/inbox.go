@@ -66,20 +66,24 @@ func (v *visit) justDecided() (*outcome, error) {
 // A card is one request, whole, with what its decider should know.
 type card struct {
 	*invocations.Review
-	Request, Context shownRequest
-	Changes          []change
-	Digest           string
+	// Rest is what a free-standing request has beside its editable input.
+	Request, Rest, Context shownRequest
+	Changes                []change
+	Digest                 string
 }
 
 func (v *visit) newCard(review *invocations.Review, stored bool) card {
 	c := card{Review: review, Context: showMembers(review.Context, nil), Digest: hex.EncodeToString(review.RequestDigest)}
-	if review.FreeStanding() {
+	switch {
+	case !review.FreeStanding():
+		c.Request = v.showRequest(review.Invocation, review.Outline, stored)
+	case review.Editable():
+		c.Request, c.Rest = showMembers(review.Input(), nil), showMembers(without(review.Payload, "input", "editable"), nil)
+	default:
 		c.Request = showMembers(review.Payload, nil)
-		return c
 	}
-	c.Request = v.showRequest(review.Invocation, review.Outline, stored)
 	if review.Edit != nil {
-		c.Changes = changes(review.Profile.Fields, review.Edit.From, review.Edit.To)
+		c.Changes = changes(review.Fields(), review.Edit.From, review.Edit.To)
 	}
 	return c
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/invocations"
@@ -72,6 +73,15 @@ func showMembers(object jsontext.Value, fields []adapters.Field) (shown shownReq
 		}
 	}
 	return shown
+}
+
+func without(object jsontext.Value, names ...string) jsontext.Value {
+	for _, name := range names {
+		if rest, err := sjson.DeleteBytes(object, name); err == nil {
+			object = rest
+		}
+	}
+	return object
 }
 
 // members returns those that fields describes, in its order, and then all the others: nothing may go unseen.

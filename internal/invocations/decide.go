@@ -1,7 +1,6 @@
 package invocations
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"anlyond/internal/idempotency"
 	"anlyond/internal/journal"
 	"anlyond/internal/policies"
-	"anlyond/internal/problem"
 )
 
 // Decide casts a vote. A request is sent from the commit that records its last
@@ -86,14 +84,17 @@ func (v *vote) apply(s *set) (result, error) {
 	s.expireIfDue(inv, approval) // its timer may not have fired yet
 
 	// The vote is tried on a copy, so that one that fails changes nothing.
-	tried := *approval
+	tried := *v.asked
+	tried.Standing = approval.Standing
 	edited, err := v.try(s, &tried, inv)
 	if err != nil {
 		return result{}, err
 	}
 	s.approvals.Update(approval, tried.Standing)
 	s.keys.Add(v.key, approval.ID, new(s.Now.Add(idempotency.Retention)))
-	if edited {
+	if edited && inv == nil {
+		s.record(journal.Entry{Type: "approval.edited", Actor: by, Subject: approval.ID})
+	} else if edited {
 		inv.adopt(approval.Edit, &v.edited)
 		s.note(inv, "invocation.edited", by, nil)
 	}
@@ -112,8 +113,11 @@ func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edite
 	by := v.caller.Actor()
 	person := s.rules.roster.Person(by)
 	var verdict policies.Verdict
+	if inv == nil {
+		v.draft = draft{} // if this step has run before, someone may have edited the request since
+	}
 	if approval.Status == approvals.Pending {
-		verdict = s.rules.bringUpToDate(approval, v.asked.Payload, inv, &v.draft, s.Now)
+		verdict = s.rules.bringUpToDate(approval, approval.CurrentPayload(), inv, &v.draft, s.Now)
 	}
 	if err := approval.CheckDecider(v.caller, person); err != nil {
 		return false, err
@@ -127,7 +131,7 @@ func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edite
 		}
 	}
 	// An invocation is checked again as it is sent. For a free-standing request, this is the last chance.
-	if inv == nil && v.ballot.Approve && verdict.Effect == policies.AutoDeny {
+	if inv == nil && !edited && v.ballot.Approve && verdict.Effect == policies.AutoDeny {
 		approval.Status, approval.Policy, approval.DecidedAt = approvals.AutoDenied, verdict.Policy, &s.Now
 		return false, nil
 	}
@@ -135,41 +139,6 @@ func (v *vote) try(s *set, approval *approvals.Approval, inv *Invocation) (edite
 		approval.Edit.By, approval.Edit.At = by, s.Now
 	}
 	return edited, approval.Cast(approvals.Vote{Approve: v.ballot.Approve, By: by, Person: person, Note: v.ballot.Note, At: s.Now})
-}
-
-// tryEdit puts new input in the place of an approval's request, and reports whether that differs.
-func (r *rules) tryEdit(approval *approvals.Approval, inv *Invocation, d *draft, input []byte) (edited bool, err error) {
-	if inv == nil {
-		return false, problem.Invalid("input", "cannot change a free-standing request, whose asker would go on with its own", "Deny it, with a note that says what to change.")
-	}
-	action := r.actions[inv.ActionID]
-	if action == nil {
-		return false, problem.New(problem.Conflict, "This request's action has been deleted.", "Deny it.")
-	}
-	if err := d.prepare(action, input); err != nil || bytes.Equal(d.digest, inv.RequestDigest) {
-		return false, err
-	}
-	if d.Target.Pin != inv.Target.Pin {
-		return false, problem.New(problem.Conflict, "This request's action has been changed, and would send something that you have not seen.", "Deny it, and have it asked again.")
-	}
-	verdict := r.judge(action, d, inv.RequestedBy)
-	if verdict.Effect == policies.AutoDeny {
-		return false, problem.New(problem.Conflict, "The edit was not made. "+verdict.Policy.Explanation, "Edit it another way, or deny it.").With("field", "input")
-	}
-	edit := approvals.Edit{From: inv.Request, FromDigest: inv.RequestDigest}
-	if inv.Edit != nil {
-		edit = *inv.Edit
-	}
-	edit.To, edit.BindingDigest, edit.Facts = d.Input, bindingDigest(inv.Salt, d.digest), action.Operation.Describe(d.Input)
-	edit.Summary = approvals.Summarise(edit.From, d.Input, action.Operation.Profile().Fields)
-	approval.Edit, approval.RequestDigest = &edit, d.digest
-	approval.Rejudge(verdict.Quorum, verdict.Policy)
-	approval.Lapse(func(approvals.Vote) bool { return true })
-	return true, nil
-}
-
-func (inv *Invocation) adopt(edit *approvals.Edit, d *draft) {
-	inv.Edit, inv.Request, inv.RequestDigest, inv.Target, inv.Impact = edit, d.Input, d.digest, d.Target, d.Impact
 }
 
 // expireIfDue takes a nil invocation with a free-standing approval.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
@@ -33,11 +34,10 @@ func (s *Service) RequestApproval(ctx context.Context, caller auth.Caller, key i
 	if err := cmp.Or(caller.Require(auth.ApprovalsWrite), question.normalise()); err != nil {
 		return nil, false, err
 	}
-	whole, err := json.Marshal([]any{question.Title, question.Description, question.Payload}, jsontext.ReorderRawObjects(true))
-	if err != nil {
+	step := &asking{Question: question, caller: caller, key: key}
+	if step.digest, err = question.digest(); err != nil {
 		return nil, false, err
 	}
-	step := &asking{Question: question, caller: caller, key: key, digest: digest("", whole, "")}
 	lane := s.lane(caller.EnvironmentID)
 	lane.rules.Load().judgeQuestion(question.Payload, &step.draft, caller.KeyID) // before the lock, if the rules stand
 	done, err := s.perform(ctx, lane, step)
@@ -48,11 +48,19 @@ func (s *Service) RequestApproval(ctx context.Context, caller auth.Caller, key i
 	return approval, done.repeat, err
 }
 
+func (q *Question) digest() ([]byte, error) {
+	whole, err := json.Marshal([]any{q.Title, q.Description, q.Payload}, jsontext.ReorderRawObjects(true))
+	return digest("", whole, ""), err
+}
+
 func (q *Question) normalise() error {
 	q.Title, q.ExpiresInSeconds = strings.TrimSpace(q.Title), cmp.Or(q.ExpiresInSeconds, new(usualExpiry))
 	switch q.Payload = orEmptyObject(q.Payload); {
 	case q.Payload.Kind() != '{':
 		return problem.Invalid("payload", "has the wrong type", "Give an object.")
+	case approvals.OffersEdit(q.Payload) && gjson.GetBytes(q.Payload, "amount").Exists():
+		return problem.Invalid("payload.amount", "cannot stand beside an editable input, since policies would judge an edit by the old amount",
+			"Keep it in payload.input, where a condition reads it as input.input.amount.")
 	case *q.ExpiresInSeconds < shortestExpiry || *q.ExpiresInSeconds > longestExpiry:
 		return problem.Invalid("expiresInSeconds", "is out of range", fmt.Sprintf("Give %d to %d, which is 30 days.", shortestExpiry, longestExpiry))
 	}

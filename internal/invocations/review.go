@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"anlyond/internal/adapters"
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
@@ -36,6 +37,22 @@ type Review struct {
 	Refusal string
 	Limits  []limits.Forecast
 	Hold    time.Duration
+}
+
+// Input is what an edit would replace.
+func (r *Review) Input() jsontext.Value {
+	if r.Invocation != nil {
+		return r.Invocation.Request
+	}
+	return r.Approval.Input()
+}
+
+// Fields describes the members of Input. Nothing does for a free-standing request.
+func (r *Review) Fields() []adapters.Field {
+	if r.FreeStanding() {
+		return nil
+	}
+	return r.Profile.Fields
 }
 
 // Review shows an approval as a vote would now find it. Given input, it shows
@@ -77,20 +94,21 @@ func (s *Service) foresee(ctx context.Context, tx *db.Tx, caller auth.Caller, re
 	}
 	var d draft
 	inv, person := review.Invocation, rules.roster.Person(caller.Actor())
-	verdict := rules.bringUpToDate(review.Approval, review.Payload, inv, &d, environment.Now)
+	verdict := rules.bringUpToDate(review.Approval, review.CurrentPayload(), inv, &d, environment.Now)
 	if review.Barred = caller.Require(auth.ApprovalsDecide); review.Barred == nil {
 		review.Barred = review.CheckDecider(caller, person)
 	}
+	var edited bool
 	if input != nil {
-		if edited, err := rules.tryEdit(review.Approval, inv, &d, input); err != nil {
+		if edited, err = rules.tryEdit(review.Approval, inv, &d, input); err != nil {
 			return err
-		} else if edited {
+		} else if edited && inv != nil {
 			inv.adopt(review.Edit, &d)
 		}
 	}
 	review.Voted = review.ApprovedBy(person)
 	review.Remaining = review.Quorum.Lacks(slices.Compact(slices.Sorted(slices.Values(append(review.Approvers(), person)))))
-	if verdict.Effect == policies.AutoDeny && inv == nil {
+	if verdict.Effect == policies.AutoDeny && inv == nil && !edited {
 		review.Refusal = fmt.Sprintf("the policy %q now denies it", verdict.Policy.Name)
 	}
 	asker := rules.roster.Person(auth.KeyActor(review.AskerKeyID))

@@ -47,6 +47,26 @@ def test_edit_then_approve(admin, server):
     assert server.emails_sent() == 1
 
 
+def test_a_free_standing_request_is_edited_only_if_its_asker_allows(admin, server):
+    arguments = {"zone": "eu", "hosts": 50, "notice": "Back soon.\r\nSorry."}
+    approvals = server.agent.approvals
+    fixed = approvals.request(title="Deploy?", payload={"input": arguments})
+    asked = approvals.request(title="Restart?", payload={"tool": "restart", "editable": True, "input": arguments})
+    admin.open(f"/approvals/{fixed['id']}/edit").sees_heading("Review").sees("Deploy?")
+    expect(admin.main.get_by_role("link", name="Edit")).to_have_count(0)
+
+    admin.go("Inbox").follow("Restart?").sees("restart").is_accessible()
+    expect(admin.main.get_by_role("heading", name="not editable")).to_be_visible()
+    admin.follow("Edit")
+    admin.fill({"zone": "us", "hosts": "five"}).press("Review the changes").sees("is not JSON")
+    admin.fill({"hosts": "5"}).press("Review the changes").sees("your version").is_accessible()
+    assert approvals.get(asked["id"])["edit"] is None
+    admin.press("Approve the edit").sees_heading("Inbox")
+    decided = approvals.get(asked["id"])
+    assert (decided["status"], decided["payload"]["input"]) == ("approved", arguments | {"zone": "us", "hosts": 5})
+    admin.open(f"/approvals/{asked['id']}").sees("Edited by you@example.com")
+
+
 def test_a_quorum_of_two(admin, visit, server, screen):
     admin.go("People").follow("Invite someone").fill({"Email": "bob@example.com"}).press("Make the link")
     bob = visit(server, screen).accept(admin.main.locator("#once").inner_text())
