@@ -47,6 +47,11 @@ class Server:
         assert answer.is_success, answer.text
         return answer.json()["data"]
 
+    def sql(self, statement):
+        """For what would otherwise take a long wait."""
+        [published] = Path(self.data_dir).rglob("database-url")
+        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--command", statement, published.read_text()], check=True)
+
     def stop(self):
         """Returns what its stand-ins said."""
         self.process.terminate()

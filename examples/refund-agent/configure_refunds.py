@@ -38,5 +38,5 @@ def configure(operator: Client, stripe_key: str, account: str) -> None:
 
 
 if __name__ == "__main__":
-    with Client(api_key=os.environ["ANLYON_OPERATOR_KEY"]) as client:
+    with Client(api_key=os.environ["ANLYON_OPERATOR_KEY"], base_url=os.environ["ANLYON_BASE_URL"]) as client:
         configure(client, os.environ["STRIPE_API_KEY"], os.environ["STRIPE_ACCOUNT"])

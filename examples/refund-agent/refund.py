@@ -1,18 +1,25 @@
 """The agent's half: refund an order, wait if a person must decide, and report the outcome.
 
-It can be stopped and run again at any point, since the order is the operation key.
+It can be stopped and run again at any point, since the operation key comes from the order.
 """
 
 import argparse
-import os
-import time
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
-from anlyon import AnlyonError, Client
+from anlyond_pydantic_ai import ActionToolset, Paused
 from pydantic import Field
-from pydantic_ai import Agent, ModelMessage, ModelResponse, RunContext, TextPart, ToolCallPart, ToolReturnPart
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    ModelMessage,
+    ModelResponse,
+    RunContext,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 PATIENCE_SECONDS = 600
@@ -20,40 +27,24 @@ PATIENCE_SECONDS = 600
 
 @dataclass
 class Order:
-    anlyon: Client
     number: str
     payment: str
 
 
-clerk = Agent(deps_type=Order, instructions="Refund what the customer asks, once. Then say what the tool told you.")
+actions = ActionToolset[Order](job=lambda order: f"order {order.number}")
+clerk = Agent[Order, str | DeferredToolRequests](
+    deps_type=Order,
+    output_type=[str, DeferredToolRequests],
+    instructions="Refund what the customer asks, once. Then say what the tool told you.",
+)
 
 
+# A tool of our own, so that the model deals in euros and not in cents.
 @clerk.tool
-def refund_order(run: RunContext[Order], euros: Annotated[Decimal, Field(gt=0, decimal_places=2)]) -> str:
+async def refund_order(run: RunContext[Order], euros: Annotated[Decimal, Field(gt=0, decimal_places=2)]) -> Any:
     """Give the customer money back for this order."""
-    order, actions = run.deps, run.deps.anlyon.actions
-    refund = {"paymentIntent": order.payment, "amount": int(euros * 100), "currency": "eur"}
-    key = f"refund {order.number}"
-    try:
-        receipt = actions.invoke("refund-order", refund, operation_key=key)
-    except AnlyonError as error:
-        earlier = error.details or {}
-        if "guidance" not in earlier:
-            raise
-        if earlier["grade"] not in ("failed", "refused"):
-            return f"This order has been dealt with. {earlier['guidance']}"
-        receipt = {"id": earlier["invocationId"], "grade": earlier["grade"]}
-    # These two prove that no money moved, so the key may be used once more.
-    if receipt["grade"] in ("failed", "refused"):
-        try:
-            receipt = actions.invoke("refund-order", refund, operation_key=key, retry_of=receipt["id"])
-        except AnlyonError as error:
-            return str(error)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while receipt["grade"] == "pending" and time.monotonic() < deadline:
-        time.sleep(1)
-        receipt = actions.invocation(receipt["id"])
-    return str(receipt["guidance"])
+    refund = {"paymentIntent": run.deps.payment, "amount": int(euros * 100), "currency": "eur"}
+    return await actions.invoke(run.deps, "refund-order", refund)
 
 
 def scripted(euros: str) -> FunctionModel:
@@ -62,7 +53,9 @@ def scripted(euros: str) -> FunctionModel:
     def answer(messages: list[ModelMessage], _: AgentInfo) -> ModelResponse:
         last = messages[-1].parts[-1]
         if isinstance(last, ToolReturnPart):
-            return ModelResponse(parts=[TextPart(str(last.content))])
+            return ModelResponse(
+                parts=[TextPart(last.model_response_object().get("guidance") or last.model_response_str())]
+            )
         return ModelResponse(parts=[ToolCallPart("refund_order", {"euros": euros})])
 
     return FunctionModel(answer)
@@ -75,6 +68,7 @@ if __name__ == "__main__":
     parser.add_argument("euros")
     parser.add_argument("--model", help="a Pydantic AI model; scripted by default")
     args = parser.parse_args()
-    with Client(api_key=os.environ["ANLYON_AGENT_KEY"]) as client:
-        request, this = f"Please refund {args.euros} euros.", Order(client, args.order, args.payment)
-        print(clerk.run_sync(request, deps=this, model=args.model or scripted(args.euros)).output)
+    order, model = Order(args.order, args.payment), args.model or scripted(args.euros)
+    asked = clerk.run_sync(f"Please refund {args.euros} euros.", deps=order, model=model)
+    run = actions.resume_sync(clerk, asked, deps=order, model=model, wait=PATIENCE_SECONDS)
+    print("Still waiting. Run this again later." if isinstance(run, Paused) else run.output)

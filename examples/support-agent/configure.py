@@ -28,5 +28,5 @@ def configure(operator: Client, resend_key: str) -> None:
 
 
 if __name__ == "__main__":
-    with Client(api_key=os.environ["ANLYON_OPERATOR_KEY"]) as client:
+    with Client(api_key=os.environ["ANLYON_OPERATOR_KEY"], base_url=os.environ["ANLYON_BASE_URL"]) as client:
         configure(client, os.environ["RESEND_API_KEY"])

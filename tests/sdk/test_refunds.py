@@ -6,7 +6,7 @@ import pytest
 def test_40_euros_go_straight_through_once(server, refunds):
     assert "record confirms it" in refunds.ask(40).told()
     assert "record confirms it" in refunds.ask(40).told()
-    assert "has been dealt with" in refunds.ask(41).told()
+    assert "already exists" in refunds.ask(41).told()
     assert server.refunds_made() == ["€40.00 EUR"]
 
 
