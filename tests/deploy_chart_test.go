@@ -95,6 +95,7 @@ func TestDeployChartServesWithItsDefaults(t *testing.T) {
 
 	spec := chart["Deployment"].Get("spec.template.spec")
 	equal(t, "enableServiceLinks", spec.Get("enableServiceLinks").Raw, "false")
+	equal(t, "subPaths, whose files never see a new root key", p.spec.Get("volumeMounts.#.subPath").Raw, "[]")
 	equal(t, "the user", spec.Get("securityContext.runAsUser").Raw, found(t, "../Dockerfile", `USER (\d+)`))
 	afterSIGTERM := spec.Get("terminationGracePeriodSeconds").Int() - p.spec.Get("lifecycle.preStop.sleep.seconds").Int()
 	if time.Duration(afterSIGTERM)*time.Second <= shutdownTime(t) {

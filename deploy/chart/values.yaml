@@ -13,7 +13,7 @@ secret:
 # Where people reach the console. With an Ingress, the default is https:// and its host.
 publicURL: ""
 
-# Other variables, as in a container's env: ANLYON_EGRESS_ALLOW, OTEL_EXPORTER_OTLP_ENDPOINT and so on.
+# Other variables, as in a container's env: ANLYON_ERASE_AFTER, OTEL_EXPORTER_OTLP_ENDPOINT and so on.
 env: []
 
 replicas: 2

@@ -70,6 +70,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
+          # With no subPath, so that a new root key reaches a pod that is running.
           volumeMounts:
             - {name: secret, mountPath: /etc/anlyond, readOnly: true}
       volumes:
