@@ -90,7 +90,7 @@ check-generated:
 	@cmp -s bin/wire.before internal/api/wire/wire.gen.go || { echo 'The generated server was out of date. Commit it as it is now.'; exit 1; }
 	go mod tidy -diff
 
-.venv/installed: tests/requirements.txt examples/support-agent/requirements.txt
+.venv/installed: tests/requirements.txt integrations/pydantic-ai/pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet -r tests/requirements.txt
 	touch $@
