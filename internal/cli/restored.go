@@ -6,8 +6,6 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"anlyond/internal/environments"
 	"anlyond/internal/server"
 )
@@ -17,24 +15,30 @@ type restored struct {
 }
 
 func (c restored) Run(ctx context.Context) error {
-	return c.Storage.with(ctx, func(pool *pgxpool.Pool) error {
-		all, err := environments.Everywhere(ctx, pool)
+	s, err := c.Storage.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	all, err := environments.Everywhere(ctx, s.pool)
+	if err != nil {
+		return err
+	}
+	rows := make([][]string, len(all))
+	for i, environment := range all {
+		doubted, err := server.Restored(ctx, s.pool, environment.ID)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w\nIt did not finish: run it again before you start a server", err)
 		}
-		rows := make([][]string, len(all))
-		for i, environment := range all {
-			doubted, err := server.Restored(ctx, pool, environment.ID)
-			if err != nil {
-				return fmt.Errorf("%w\nIt did not finish: run it again before you start a server", err)
-			}
-			rows[i] = []string{environment.Workspace, environment.Slug, strconv.Itoa(doubted)}
-		}
-		if err := printTable([]string{"WORKSPACE", "ENVIRONMENT", "IN DOUBT"}, rows); err != nil {
-			return err
-		}
-		fmt.Fprintln(os.Stderr, "Every environment is halted. Start a server, which looks up what is in doubt, and resume each\n"+
-			"with POST /api/v2/environment/resume once you have checked its keys, secrets and limits.")
-		return nil
-	})
+		rows[i] = []string{environment.Workspace, environment.Slug, strconv.Itoa(doubted)}
+	}
+	if err := s.adoptBackup(); err != nil {
+		return err
+	}
+	if err := printTable([]string{"WORKSPACE", "ENVIRONMENT", "IN DOUBT"}, rows); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Every environment is halted. Start a server, which looks up what is in doubt, and resume each\n"+
+		"with POST /api/v2/environment/resume once you have checked its keys, secrets and limits.")
+	return nil
 }

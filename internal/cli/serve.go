@@ -11,7 +11,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"anlyond/internal/erasure"
 	"anlyond/internal/server"
+	"anlyond/internal/text"
 )
 
 type serve struct {
@@ -21,7 +23,8 @@ type serve struct {
 	PublicURL     string       `env:"ANLYON_PUBLIC_URL" placeholder:"URL" help:"Where people reach the server. By default, as their browser says."`
 	rootKeyFlags
 	egressFlags
-	LogLevel string `env:"ANLYON_LOG_LEVEL" default:"info" enum:"info,warn,error" help:"One of: ${enum}."`
+	EraseAfter string `env:"ANLYON_ERASE_AFTER" placeholder:"SPAN" help:"Erase the contents of what ended this long ago, such as 90d. Off by default."`
+	LogLevel   string `env:"ANLYON_LOG_LEVEL" default:"info" enum:"info,warn,error" help:"One of: ${enum}."`
 }
 
 func (c serve) Run(ctx context.Context) error {
@@ -45,6 +48,9 @@ func (c serve) Run(ctx context.Context) error {
 		return err
 	}
 	defer store.close()
+	if err := store.refuseBackup(); err != nil {
+		return err
+	}
 	s, err := store.newServer(ctx, config)
 	if err != nil {
 		return err
@@ -67,9 +73,24 @@ func (c serve) config() (config server.Config, err error) {
 	if config.ConnectTo, config.EgressAllow, err = c.egressFlags.parse(); err != nil {
 		return config, err
 	}
-	config.RereadRootKey = c.rootKeyFlags.reread
+	if config.EraseAfter, err = eraseAfter(strings.TrimSpace(c.EraseAfter)); err != nil {
+		return config, fmt.Errorf("ANLYON_ERASE_AFTER: %w", err)
+	}
+	config.RereadRootKey = c.reread
 	config.RootKey, err = c.rootKeyFlags.parse()
 	return config, err
+}
+
+// eraseAfter refuses a short span, such as 6m for six months, since erasure cannot be undone.
+func eraseAfter(typed string) (time.Duration, error) {
+	if typed == "" {
+		return 0, nil
+	}
+	span, err := text.ParseSpan(typed)
+	if err == nil && span < erasure.Shortest {
+		return 0, fmt.Errorf("%q is too short: give %s or more, or leave it unset to erase nothing", typed, text.FormatSpan(erasure.Shortest))
+	}
+	return span, err
 }
 
 // entries tidies a comma-separated list as people type it.

@@ -6,6 +6,7 @@ import (
 
 	"anlyond/internal/approvals"
 	"anlyond/internal/auth"
+	"anlyond/internal/erasure"
 	"anlyond/internal/invocations"
 	"anlyond/internal/journal"
 	"anlyond/internal/receipts"
@@ -102,7 +103,9 @@ func timeline(effect invocations.Effect, approval *approvals.Approval) []moment 
 	}
 	for _, evidence := range effect.Evidence {
 		m := moment{At: evidence.RecordedAt, What: sources[evidence.Source], Detail: evidence.Summary, By: evidence.Actor}
-		if evidence.Source != receipts.OperatorNote && evidence.Source != receipts.ManualResolution {
+		if evidence.Summary == erasure.Word {
+			m.Detail = ""
+		} else if evidence.Source != receipts.OperatorNote && evidence.Source != receipts.ManualResolution {
 			m.Detail = sentence(m.Detail)
 		}
 		if m.By == journal.System {

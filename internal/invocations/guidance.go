@@ -18,12 +18,21 @@ func (inv *Invocation) Guidance() string {
 
 // Account says what has happened, and what the agent should do about it.
 func (inv *Invocation) Account() (account, advice string) {
+	if account, advice = inv.outcomeAccount(); inv.Erased() {
+		account += " (its contents have since been erased)"
+	}
+	return account, advice
+}
+
+func (inv *Invocation) outcomeAccount() (account, advice string) {
 	const tell, leave = "tell the user", "do not send it again"
 	switch {
 	case inv.Reason == reasonResolved && inv.State == Failed:
 		return "An operator found that this was not sent, which the provider has not confirmed", tell
 	case inv.Reason == reasonResolved:
 		return "An operator found that this was sent, which the provider has not confirmed", leave
+	case inv.Reason == string(adapters.OnlyRead) && inv.Erased():
+		return "The provider answered", "to read it again, use a new operation key"
 	case inv.Reason == string(adapters.OnlyRead) && len(*inv.ResponseBody) > maxResponseBytes-utf8.UTFMax:
 		return "The provider answered, and body has only the first 64 KiB of that", "ask for less if you need the rest"
 	case inv.Reason == string(adapters.OnlyRead):

@@ -66,6 +66,8 @@ type Invocation struct {
 	GiveUpAt    *time.Time
 	CompletedAt *time.Time
 	UpdatedAt   time.Time
+	// ErasedAt is when it lost its contents. A step never writes it.
+	ErasedAt *time.Time
 }
 
 // A Decision is how an invocation's approval ended. It is stored as JSON.
@@ -149,7 +151,8 @@ func (inv *Invocation) LookupsExhausted() bool {
 
 // Reconcilable reports whether a lookup could tell more of it.
 func (inv *Invocation) Reconcilable() bool {
-	return inv.InDoubt() || inv.State == ProviderPending || inv.Recovery.Watched || inv.State == Acknowledged && inv.Reason != string(adapters.OnlyRead)
+	open := inv.InDoubt() || inv.State == ProviderPending || inv.Recovery.Watched || inv.State == Acknowledged && inv.Reason != string(adapters.OnlyRead)
+	return open && !inv.Erased()
 }
 
 // digest identifies a normalised request. It is stored, so it must never change.

@@ -84,6 +84,11 @@ func (l *lookup) apply(s *set) (result, error) {
 	if !inv.lookupIsDue() {
 		return result{}, nil
 	}
+	// Late news has started the lookups over, and there is no request to compare a record with.
+	if inv.Erased() {
+		s.stopLooking(inv)
+		return result{}, nil
+	}
 	profile := l.version.Operation.Profile()
 	credentials, err := s.rules.secrets.Credentials(profile)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
 	"anlyond/internal/limits"
+	"anlyond/internal/problem"
 	"anlyond/internal/receipts"
 	"anlyond/internal/tally"
 )
@@ -85,7 +86,8 @@ func (s *Service) effect(ctx context.Context, environment uuid.UUID, effectID st
 		return Effect{}, err
 	}
 	if id := effect.Lineage.PreviewID; id != "" {
-		if effect.Preview, err = s.preview(ctx, environment, id); err != nil {
+		// Erasure deletes it.
+		if effect.Preview, err = s.preview(ctx, environment, id); err != nil && !problem.Is(err, problem.NotFound) {
 			return Effect{}, err
 		}
 	}
@@ -98,6 +100,9 @@ func (s *Service) describe(ctx context.Context, inv *Invocation) (Outline, error
 	version, err := s.Actions.Version(ctx, inv.EnvironmentID, inv.ActionVersionID)
 	if err != nil {
 		return Outline{}, err
+	}
+	if inv.Erased() {
+		return Outline{Profile: version.Operation.Profile()}, nil
 	}
 	return Outline{version.Operation.Profile(), version.Operation.Describe(inv.Request)}, nil
 }

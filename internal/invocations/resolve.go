@@ -117,12 +117,15 @@ func sameImpact(a, b []adapters.Quantity) bool {
 	})
 }
 
-// AddNote adds an operator's note to the evidence, in any state. It changes no grade.
+// AddNote adds an operator's note to the evidence, in any state, until that is erased. It changes no grade.
 func (s *Service) AddNote(ctx context.Context, target Target, note string) (Receipt, error) {
 	if err := cmp.Or(target.Caller.Require(auth.ActionsResolve), checkStatement("note", note, 3)); err != nil {
 		return Receipt{}, err
 	}
 	return s.intervene(ctx, &intervention{Target: target, scopes: operatorScope, act: func(s *set, inv *Invocation) (*send, error) {
+		if inv.Erased() {
+			return nil, erasedConflict(inv, "it takes no new note")
+		}
 		s.observe(inv, receipts.Evidence{Source: receipts.OperatorNote, Actor: target.Caller.Actor(), Summary: note})
 		s.record(journal.Entry{Type: "invocation.noted", Actor: target.Caller.Actor(), Subject: inv.ID})
 		return nil, nil
@@ -135,6 +138,9 @@ func (s *Service) Reconcile(ctx context.Context, target Target) (Receipt, error)
 	receipt, err := s.intervene(ctx, &intervention{
 		Target: target, scopes: []auth.Scope{auth.ActionsInvoke, auth.ActionsResolve},
 		act: func(s *set, inv *Invocation) (*send, error) {
+			if inv.Erased() {
+				return nil, erasedConflict(inv, "the provider's record cannot be compared with them")
+			}
 			if !inv.Reconcilable() {
 				return nil, conflict(inv, "There is nothing to look up. "+inv.Guidance(), "Reconcile only what the provider may say more of.")
 			}

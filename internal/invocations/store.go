@@ -10,7 +10,7 @@ import (
 const (
 	// lightColumns leaves out the request and its context.
 	lightColumns = `environment_id, id, operation_key, action_id, action_name, action_version_id, adapter, requested_by,
-		request_digest, salt, target, impact, approval_id, created_at, ` + progressColumns
+		request_digest, salt, target, impact, approval_id, created_at, erased_at, ` + progressColumns
 	wholeColumns    = lightColumns + `, request, context`
 	progressColumns = `state, reason, explanation, decision, attempts, holds, replica_id, response_status, response_body,
 		provider_reference, lookups, due_at, give_up_at, completed_at, updated_at, delivery, recovery, lineage, superseded, edit`

@@ -3,6 +3,7 @@ package localpg
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -25,6 +26,30 @@ func serverAccount() (*syscall.Credential, error) {
 		return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
 	}
 	return nil, errors.New("Postgres will not run as root, and there is no account named postgres or nobody: run as another user, or set ANLYON_DATABASE_URL")
+}
+
+// handOver gives the account a cluster that root has copied. The top goes last, so an interrupted one is done again.
+func (s *Server) handOver(cluster string) error {
+	info, err := os.Stat(cluster)
+	if err != nil || s.account == nil || info.Sys().(*syscall.Stat_t).Uid != 0 {
+		return err
+	}
+	// The walk stays within the cluster, whatever links it holds.
+	root, err := os.OpenRoot(cluster)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	uid, gid := int(s.account.Uid), int(s.account.Gid)
+	if err := fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return err
+		}
+		return root.Lchown(path, uid, gid)
+	}); err != nil {
+		return err
+	}
+	return os.Chown(cluster, uid, gid)
 }
 
 // openWay lets the account pass through dir, and checks that it can get that far.

@@ -130,6 +130,9 @@ func (s *Server) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := s.handOver(cluster); err != nil {
+		return err
+	}
 	// We hold the lock, so a server that still runs here has lost its owner. Usually there is none.
 	if _, err := os.Stat(filepath.Join(cluster, "postmaster.pid")); err == nil {
 		_ = s.command(ctx, "pg_ctl", "stop", "--pgdata", cluster, "--mode", "fast").Run()

@@ -11,6 +11,7 @@ import (
 
 	"anlyond/internal/adapters"
 	"anlyond/internal/db"
+	"anlyond/internal/erasure"
 	"anlyond/internal/limits"
 )
 
@@ -52,6 +53,11 @@ func Find(ctx context.Context, q db.Querier, environment uuid.UUID, id string) (
 // Purge deletes those that expired unused over a week ago.
 func Purge(ctx context.Context, q db.Querier) error {
 	return db.Purge(ctx, q, "previews", `invocation_id IS NULL AND expires_at < now() - interval '7 days'`)
+}
+
+// Erase deletes some that were used, since a preview is nothing but contents.
+func Erase(b *erasure.Batch, ids []string) {
+	b.Queue(`DELETE FROM previews WHERE `+erasure.Among("previews", "id"), b.ID, ids)
 }
 
 // A Shelf is the previews that one transaction reads and writes. That

@@ -1,4 +1,4 @@
-// Package receipts holds what a grade rests on. Evidence is only ever added to.
+// Package receipts holds what a grade rests on. Evidence is only ever added to, or erased of its words.
 package receipts
 
 import (
@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"anlyond/internal/db"
+	"anlyond/internal/erasure"
 	"anlyond/internal/journal"
 )
 
@@ -72,6 +73,13 @@ func Append(tx *db.Tx, environment uuid.UUID, now time.Time, evidence []Evidence
 				e.ObservedAt, now, e.Type, e.Actor.ID,
 			}
 		})
+}
+
+// Erase leaves of some invocations' evidence its source, time and outcome. Those that are unreferenced also lose the provider's id.
+func Erase(b *erasure.Batch, invocationIDs, unreferenced []string) {
+	b.Queue(`
+		UPDATE evidence SET summary = $4, details = '{}', provider_id = CASE WHEN invocation_id = ANY ($3) THEN '' ELSE provider_id END
+		WHERE `+erasure.Among("evidence", "invocation_id"), b.ID, invocationIDs, unreferenced, erasure.Word)
 }
 
 // Of returns an invocation's evidence, oldest first.

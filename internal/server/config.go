@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/rs/zerolog"
@@ -22,6 +23,8 @@ type Config struct {
 	GiveUp      func(error)
 	ConnectTo   []egress.Route
 	EgressAllow []netip.Prefix
+	// EraseAfter is how long what has ended keeps its contents; for good if it is zero.
+	EraseAfter time.Duration
 	// PublicURL is where people reach the console, or "" if it is not known.
 	PublicURL string
 	Log       zerolog.Logger

@@ -6,8 +6,11 @@ import (
 	"time"
 
 	"anlyond/internal/db"
+	"anlyond/internal/erasure"
+	"anlyond/internal/invocations"
 	"anlyond/internal/jobs"
 	"anlyond/internal/replicas"
+	"anlyond/internal/webhooks"
 )
 
 // startHeartbeat beats until ctx ends. The channel closes once the replica has left.
@@ -50,6 +53,10 @@ func (s *Server) keepUp(ctx context.Context) {
 	chores.Go(func() {
 		s.every(ctx, time.Second, "stalled locks", func(ctx context.Context) error { return db.EvictStalled(ctx, pool) })
 	})
+	if s.config.EraseAfter > 0 {
+		eraser := &erasure.Eraser{Pool: pool, After: s.config.EraseAfter, Passes: append(invocations.Erasure(), webhooks.Erasure.Passes()...)}
+		chores.Go(func() { s.every(ctx, time.Second, "erasure", eraser.Work) })
+	}
 	chores.Wait()
 }
 
