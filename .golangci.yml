@@ -26,7 +26,7 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,money,ids,strictjson,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
           deny:
@@ -34,7 +34,7 @@ linters:
         providers:
           list-mode: lax
           files: ['**/internal/{adapters,openapi}/**', '!$test']
-          allow: [anlyond/internal/adapters$, anlyond/internal/egress, anlyond/internal/problem, anlyond/internal/text, anlyond/internal/strictjson, anlyond/internal/money]
+          allow: [anlyond/internal/adapters$, anlyond/internal/egress, anlyond/internal/problem, anlyond/internal/text, anlyond/internal/strictjson, anlyond/internal/strictyaml, anlyond/internal/money]
           deny:
             - {pkg: anlyond, desc: an adapter knows nothing of storage or the lifecycle}
             - {pkg: github.com/jackc, desc: an adapter never touches the database}
@@ -42,8 +42,9 @@ linters:
           files: ['**/internal/{actions,approvals,events,limits,pace,policies,previews,receipts,vault,webhooks}/**']
           deny:
             - {pkg: anlyond/internal/invocations, desc: the lifecycle calls the nouns and not the reverse}
+            - {pkg: anlyond/internal/configuration, desc: imports point down}
         below-the-doors:
-          files: ['**/internal/{actions,approvals,events,limits,pace,policies,previews,receipts,vault,webhooks,invocations}/**']
+          files: ['**/internal/{actions,approvals,events,limits,pace,policies,previews,receipts,vault,webhooks,invocations,configuration}/**']
           deny:
             - {pkg: anlyond/internal/api, desc: only doors know the wire}
             - {pkg: anlyond/internal/console, desc: imports point down}

@@ -67,6 +67,40 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/EnvironmentAnswer'}}}
         default: {$ref: '#/components/responses/Failed'}
 
+  /configuration:
+    get:
+      operationId: exportConfiguration
+      tags: [Configuration]
+      summary: Get all secrets, actions, limits, policies and subscriptions
+      description: |
+        It has no secret's value, and applying it changes nothing.
+        Needs `secrets:read`, `actions:read`, `impact-limits:read`, `policies:read`, `events:read` and `events:write`.
+      responses:
+        '200':
+          description: The configuration at one moment.
+          content: {application/json: {schema: {$ref: '#/components/schemas/ConfigurationAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
+  /configuration/apply:
+    post:
+      operationId: applyConfiguration
+      tags: [Configuration]
+      summary: Set secrets, actions, limits, policies and subscriptions together
+      description: |
+        It makes every change or none, and is safe to repeat. A problem's `details.field` is as in `actions[2].holdSeconds`.
+        The body may have 32 MiB and 100 levels. Each section needs its own scopes to read and write; actions also need `actions:govern` and `secrets:read`.
+      parameters:
+        - {name: dryRun, in: query, description: Find the changes and the mistakes and keep nothing., schema: {type: boolean}}
+        - {name: prune, in: query, description: Delete what a section does not list., schema: {type: boolean}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/WantedConfiguration'}}}
+      responses:
+        '200':
+          description: What changed, or would.
+          content: {application/json: {schema: {$ref: '#/components/schemas/AppliedAnswer'}}}
+        default: {$ref: '#/components/responses/Failed'}
+
   /secrets:
     get:
       operationId: listSecrets
@@ -1131,7 +1165,7 @@ components:
       properties:
         type: {type: string, description: '`api_key`, `user`, `policy`, `command_line` or `system`.'}
         id: {type: string, nullable: true}
-        displayName: {type: string, nullable: true}
+        displayName: {type: string, nullable: true, description: 'Given when a key that can decide gets or lists approvals.'}
 
     Identity:
       type: object
@@ -1164,6 +1198,139 @@ components:
       additionalProperties: false
       properties:
         reason: {type: string, maxLength: 500}
+
+    WantedConfiguration:
+      description: A section that is left out is left alone. A field that an entry leaves out takes its default, but `enabled` stays as it is.
+      type: object
+      additionalProperties: false
+      properties:
+        environment: {type: string, description: 'If given, it must be the slug of the key''s environment.'}
+        secrets:
+          type: array
+          items: {$ref: '#/components/schemas/SecretEntry'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        actions:
+          type: array
+          items: {$ref: '#/components/schemas/ActionEdit'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        limits:
+          type: array
+          items: {$ref: '#/components/schemas/LimitCreate'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        policies:
+          type: array
+          items: {$ref: '#/components/schemas/PolicyEdit'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        subscriptions:
+          type: array
+          items: {$ref: '#/components/schemas/SubscriptionEntry'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+    Configuration:
+      type: object
+      required: [environment, secrets, actions, limits, policies, subscriptions]
+      properties:
+        environment: {type: string}
+        secrets:
+          type: array
+          items: {$ref: '#/components/schemas/SecretEntry'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        actions:
+          type: array
+          items: {$ref: '#/components/schemas/ActionEdit'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        limits:
+          type: array
+          items: {$ref: '#/components/schemas/LimitCreate'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        policies:
+          type: array
+          items: {$ref: '#/components/schemas/PolicyEdit'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+        subscriptions:
+          type: array
+          items: {$ref: '#/components/schemas/SubscriptionEntry'}
+          x-go-type: '[]jsontext.Value'
+          x-go-type-import: {path: github.com/go-json-experiment/json/jsontext}
+          x-go-type-skip-optional-pointer: true
+    SecretEntry:
+      type: object
+      additionalProperties: false
+      required: [name, allowedHosts]
+      properties:
+        name: {type: string, pattern: '^[A-Z0-9_]{1,100}$'}
+        value: {type: string, minLength: 1, maxLength: 8192, description: 'Needed for a new secret, and to change its hosts or placements.'}
+        description: {type: string, maxLength: 500}
+        allowedHosts:
+          type: array
+          items: {type: string, maxLength: 253}
+          minItems: 1
+          maxItems: 20
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        allowedPlacements:
+          type: array
+          items: {type: string}
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+    SubscriptionEntry:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string, maxLength: 2048}
+        secret: {type: string, description: 'What signs its messages: `whsec_` and the base64 of 24 to 64 bytes. Needed for a new subscription.'}
+        enabled: {type: boolean}
+        eventTypes:
+          type: array
+          items: {type: string}
+          minItems: 1
+          maxItems: 50
+          x-go-type: strictjson.Strings
+          x-go-type-import: {path: anlyond/internal/strictjson}
+          x-go-type-skip-optional-pointer: true
+        headers:
+          description: 'The value `[redacted]` keeps the stored one.'
+          type: object
+          maxProperties: 20
+          additionalProperties: {type: string, maxLength: 4096}
+    Applied:
+      type: object
+      required: [environment, dryRun, changes, notes]
+      properties:
+        environment: {type: string}
+        dryRun: {type: boolean}
+        changes: {type: array, items: {$ref: '#/components/schemas/ConfigurationChange'}}
+        notes: {type: array, items: {type: string}, description: 'What is not listed, or is disabled, and stays so.'}
+    ConfigurationChange:
+      description: '`before` is null for a new thing, and `after` for a deleted one.'
+      type: object
+      required: [kind, name, before, after, hidden]
+      properties:
+        kind: {type: string, description: '`secret`, `action`, `limit`, `policy` or `subscription`.'}
+        name: {type: string, description: For a subscription this is its URL.}
+        before: {$ref: '#/components/schemas/OptionalDocument'}
+        after: {$ref: '#/components/schemas/OptionalDocument'}
+        hidden: {type: array, items: {type: string}, description: The fields that change and whose values are never shown.}
 
     SecretPut:
       type: object
@@ -2318,6 +2485,18 @@ components:
       properties:
         success: {type: boolean}
         data: {type: array, items: {$ref: '#/components/schemas/Limit'}}
+    ConfigurationAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Configuration'}
+    AppliedAnswer:
+      type: object
+      required: [success, data]
+      properties:
+        success: {type: boolean}
+        data: {$ref: '#/components/schemas/Applied'}
     TopicList:
       type: object
       required: [success, data]

@@ -24,13 +24,7 @@ var files embed.FS
 // Apply runs the migrations that are missing. Replicas that start together take
 // turns on a session lock, so pool must not go through a transaction pooler.
 func Apply(ctx context.Context, pool *pgxpool.Pool) error {
-	const everySecond, forTenMinutes = 1, 600
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forTenMinutes))
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files,
-		goose.WithSessionLocker(locker), goose.WithGoMigrations(riverSchema(pool, 2, 8)))
+	provider, err := newProvider(pool)
 	if err != nil {
 		return err
 	}
@@ -39,6 +33,31 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
 	return nil
+}
+
+// Versions returns the database's schema, which is 0 if it has none, and this build's. It writes nothing.
+func Versions(ctx context.Context, pool *pgxpool.Pool) (stored, newest int64, err error) {
+	provider, err := newProvider(pool)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer provider.Close()
+	sources := provider.ListSources()
+	var begun bool // goose makes its table when it is asked anything
+	if err = pool.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, goose.DefaultTablename).Scan(&begun); begun {
+		stored, err = provider.GetDBVersion(ctx)
+	}
+	return stored, sources[len(sources)-1].Version, err
+}
+
+func newProvider(pool *pgxpool.Pool) (*goose.Provider, error) {
+	const everySecond, forTenMinutes = 1, 600
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forTenMinutes))
+	if err != nil {
+		return nil, err
+	}
+	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files,
+		goose.WithSessionLocker(locker), goose.WithGoMigrations(riverSchema(pool, 2, 8)))
 }
 
 // riverSchema takes River's tables to one of its own versions. River needs a

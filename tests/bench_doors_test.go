@@ -33,10 +33,17 @@ func BenchmarkCommands(b *testing.B) {
 	defer w.discard()
 	w.run("environments", "create", "quiet").succeeded(b)
 	inParallel(64, 50_000, w.agent.sendOne)
+	for _, line := range []string{"limits", "receipts list", "receipts list --limit 10000", "approvals list"} {
+		b.Run(line, func(b *testing.B) {
+			for b.Loop() {
+				w.operator.run(strings.Fields(line)...).succeeded(b)
+			}
+		})
+	}
 	for _, c := range [][2]string{
 		{"keys create", "keys create --name NEW --env quiet"}, {"keys list", "keys list"},
 		{"users create", "users create NEW@example.com --role viewer --env quiet"}, {"environments create", "environments create NEW"},
-		{"journal of 100,000", "journal"}, {"restored", "restored"},
+		{"journal of 100,000", "journal"}, {"doctor", "doctor"}, {"restored", "restored"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
@@ -75,6 +82,14 @@ func BenchmarkConfigure(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
 					w.operator.quick(c[1], c[2], strings.ReplaceAll(c[3], "N", fmt.Sprint(i)))
 					w.agent.sendOne(i)
+				}
+			})
+		}
+		file := written(b, "anlyon.yaml", w.operator.run("export").succeeded(b))
+		for _, args := range [][]string{{"export"}, {"plan", "-f", file}} {
+			b.Run(fmt.Sprint(count, "/anlyond ", args[0]), func(b *testing.B) {
+				for b.Loop() {
+					w.operator.run(args...).succeeded(b)
 				}
 			})
 		}

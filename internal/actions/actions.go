@@ -70,7 +70,12 @@ func (s Service) List(ctx context.Context, caller auth.Caller) ([]Action, error)
 	if err := caller.Require(auth.ActionsRead); err != nil {
 		return nil, err
 	}
-	all, err := db.All[Action](ctx, s.Pool, selectActions+` ORDER BY a.id DESC`, caller.EnvironmentID)
+	return s.All(ctx, s.Pool, caller.EnvironmentID)
+}
+
+// All is List for a caller who has been checked.
+func (s Service) All(ctx context.Context, q db.Querier, environment uuid.UUID) ([]Action, error) {
+	all, err := db.All[Action](ctx, q, selectActions+` ORDER BY a.id DESC`, environment)
 	for i := range all {
 		s.bind(&all[i].Version)
 	}
@@ -119,10 +124,9 @@ func (s Service) find(ctx context.Context, q db.Querier, environment uuid.UUID, 
 
 // Operations returns each action's by its name.
 func (s Service) Operations(ctx context.Context, q db.Querier, environment uuid.UUID) (map[string]adapters.Operation, error) {
-	all, err := db.All[Action](ctx, q, selectActions, environment)
+	all, err := s.All(ctx, q, environment)
 	operations := map[string]adapters.Operation{}
 	for _, action := range all {
-		s.bind(&action.Version)
 		operations[action.Name] = action.Operation
 	}
 	return operations, err

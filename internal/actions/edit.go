@@ -120,8 +120,8 @@ func (e Edit) declare(version *Version) error {
 }
 
 func (a Adapter) applyTo(version *Version) error {
-	if version.Adapter != "" && version.Adapter != a.Type {
-		return problem.Invalid("adapter.type", "cannot change", "Create another action instead.")
+	if err := version.checkType(a.Type); err != nil {
+		return err
 	}
 	if a.Config.Kind() != '{' {
 		return problem.Invalid("adapter.config", "is missing or not an object", "Give the adapter's settings as an object.")
@@ -137,6 +137,13 @@ func (a Adapter) applyTo(version *Version) error {
 		return nil
 	}
 	return vault.CheckName("adapter.credentialSecret", a.SecretName)
+}
+
+func (v *Version) checkType(adapter string) error {
+	if v.Adapter != "" && v.Adapter != adapter {
+		return problem.Invalid("adapter.type", "cannot change", "Create another action instead.")
+	}
+	return nil
 }
 
 func (v *Version) sameAs(other *Version) bool {

@@ -146,10 +146,7 @@ func (s Service) draftAll(ctx context.Context, caller auth.Caller, in Import) ([
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			all[i].Action = blank(caller.EnvironmentID)
-			if err = edit.applyTo(all[i].Action); err == nil {
-				err = s.configure(&all[i].Action.Version)
-			}
+			all[i].Action, err = s.Draft(caller.EnvironmentID, edit)
 			return all[i].skipFor(err)
 		})
 	}

@@ -82,8 +82,7 @@ func (s Service) Delete(ctx context.Context, caller auth.Caller, key idempotency
 		if err != nil {
 			return nil, err
 		}
-		change.Queue(`UPDATE actions SET deleted_at = $3 WHERE environment_id = $1 AND id = $2`, change.ID, action.ID, change.Now)
-		change.Record("action.deleted", action.ID, journal.Data{"name": action.Name})
+		Remove(change, action)
 		return action, nil
 	})
 }

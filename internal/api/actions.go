@@ -82,6 +82,17 @@ func (a *API) ListActionVersions(ctx context.Context, r wire.ListActionVersionsR
 	})}, nil
 }
 
+// A declaration is the fields of an action that has no adapter.
+type declaration struct {
+	Method      *string        `json:"method,omitzero"`
+	URL         *string        `json:"urlTemplate,omitzero"`
+	Headers     jsontext.Value `json:"headers,omitzero"`
+	Body        jsontext.Value `json:"bodyTemplate,omitzero"`
+	InputSchema jsontext.Value `json:"inputSchema,omitzero"`
+	Impact      jsontext.Value `json:"impact,omitzero"`
+	Verify      jsontext.Value `json:"verify,omitzero"`
+}
+
 func actionEdit(body *wire.ActionEdit) (edit actions.Edit, err error) {
 	edit = actions.Edit{
 		Name: body.Name, Description: body.Description, Enabled: body.Enabled,
@@ -90,15 +101,7 @@ func actionEdit(body *wire.ActionEdit) (edit actions.Edit, err error) {
 	if adapter := body.Adapter; adapter != nil {
 		edit.Adapter = &actions.Adapter{Type: adapter.Type, Config: adapter.Config, SecretName: adapter.CredentialSecret}
 	}
-	declared := struct {
-		Method      *string        `json:"method,omitzero"`
-		URL         *string        `json:"urlTemplate,omitzero"`
-		Headers     jsontext.Value `json:"headers,omitzero"`
-		Body        jsontext.Value `json:"bodyTemplate,omitzero"`
-		InputSchema jsontext.Value `json:"inputSchema,omitzero"`
-		Impact      jsontext.Value `json:"impact,omitzero"`
-		Verify      jsontext.Value `json:"verify,omitzero"`
-	}{body.Method, body.URLTemplate, body.Headers, body.BodyTemplate, body.InputSchema, body.Impact, body.Verify}
+	declared := declaration{body.Method, body.URLTemplate, body.Headers, body.BodyTemplate, body.InputSchema, body.Impact, body.Verify}
 	if !valueOr(body.Governed, true) {
 		if body.Impact.Kind() == '{' || body.Verify.Kind() == '{' {
 			return edit, problem.Invalid("governed", "is false, which removes the impact and the verify that are given", "Leave it out.")

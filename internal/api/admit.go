@@ -132,15 +132,17 @@ func readBytes(w http.ResponseWriter, r *http.Request, most int64) (body []byte,
 }
 
 func bodyBounds(r *http.Request) (most int64, deepest int) {
-	if routeOf(r) == "POST /actions/import" {
+	switch routeOf(r) {
+	case "POST /actions/import", "POST /configuration/apply": // what one imports, the other must take
 		return openapi.MaxBytes, openapi.MaxDepth
+	default:
+		return maxBodyBytes, strictjson.MaxDepth
 	}
-	return maxBodyBytes, strictjson.MaxDepth
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, caller auth.Caller) ([]byte, error) {
 	most, deepest := bodyBounds(r)
-	if most > maxBodyBytes {
+	if most > maxBodyBytes && (r.ContentLength < 0 || r.ContentLength > maxBodyBytes) {
 		if err := caller.Require(auth.ActionsWrite); err != nil { // before so much is read
 			return nil, err
 		}

@@ -36,7 +36,8 @@ func (a *API) ListApprovals(ctx context.Context, r wire.ListApprovalsRequestObje
 	}
 	filter := approvals.Filter{Status: approvals.Status(valueOr(r.Params.Status, "")), Origin: string(valueOr(r.Params.DecisionOrigin, ""))}
 	rows, total, err := a.Approvals.List(ctx, CallerOf(ctx), filter, page)
-	return wire.ListApprovals200JSONResponse{Success: true, Data: present(rows, WireApproval), Pagination: pagination(page, total)}, err
+	shown := present(rows, WireApproval)
+	return wire.ListApprovals200JSONResponse{Success: true, Data: shown, Pagination: pagination(page, total)}, cmp.Or(err, a.nameActors(ctx, shown))
 }
 
 func (a *API) GetApproval(ctx context.Context, r wire.GetApprovalRequestObject) (wire.GetApprovalResponseObject, error) {
@@ -44,7 +45,9 @@ func (a *API) GetApproval(ctx context.Context, r wire.GetApprovalRequestObject) 
 	if err != nil {
 		return nil, err
 	}
-	return wire.GetApproval200JSONResponse{Success: true, Data: WireApproval(approval)}, nil
+	shown := []wire.Approval{WireApproval(approval)}
+	err = a.nameActors(ctx, shown)
+	return wire.GetApproval200JSONResponse{Success: true, Data: shown[0]}, err
 }
 
 func (a *API) Approve(ctx context.Context, r wire.ApproveRequestObject) (wire.ApproveResponseObject, error) {

@@ -14,6 +14,8 @@ import (
 // The data directory's root key, and those that it has had.
 const keptKeyFile, retiredKeysFile = "root-key", "root-key.retired"
 
+var errNoRootKey = errors.New("ANLYON_ROOT_KEY is not set: make one with `openssl rand -base64 32`, and keep it, as the secrets cannot be read without it")
+
 type rootKeyFlags struct {
 	RootKey     string `env:"ANLYON_ROOT_KEY" placeholder:"BASE64" help:"32 bytes that seal the secrets; NEW,OLD around a rotation. Required with a database URL."`
 	RootKeyFile string `env:"ANLYON_ROOT_KEY_FILE" placeholder:"FILE" help:"A file that holds the root key."`
@@ -43,7 +45,7 @@ func (s *storage) keptKeyFlags() rootKeyFlags {
 // keptRootKey returns the key in the data directory, and makes it the first time.
 func (s *storage) keptRootKey(ctx context.Context) (*vault.RootKey, error) {
 	if s.dataDir == "" {
-		return nil, errors.New("ANLYON_ROOT_KEY is not set: make one with `openssl rand -base64 32`, and keep it, as the secrets cannot be read without it")
+		return nil, errNoRootKey
 	}
 	kept := s.keptKeyFlags()
 	if _, err := os.Stat(kept.RootKeyFile); errors.Is(err, os.ErrNotExist) {

@@ -66,7 +66,7 @@ func (c serve) config() (config server.Config, err error) {
 	zerolog.TimeFieldFormat = time.RFC3339Nano
 	config.Log = zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
 	if c.PublicURL != "" {
-		if config.PublicURL, err = publicURL(c.PublicURL); err != nil {
+		if config.PublicURL, err = baseURL("ANLYON_PUBLIC_URL", c.PublicURL); err != nil {
 			return config, err
 		}
 	}

@@ -11,13 +11,12 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
 	"anlyond/internal/journal"
 	"anlyond/internal/localpg"
+	"anlyond/internal/text"
 	"anlyond/migrations"
 )
 
@@ -29,7 +28,7 @@ type storageFlags struct {
 	DatabaseDirectURLFile string `env:"ANLYON_DATABASE_DIRECT_URL_FILE" group:"Storage" placeholder:"FILE" help:"A file that holds the direct URL."`
 	DataDir               string `env:"ANLYON_DATA_DIR"                 group:"Storage" placeholder:"DIR"  help:"For the embedded database. The default is ~/.local/share/anlyond, or /var/lib/anlyond for root."`
 
-	mustExist bool
+	mustExist, asItIs bool
 }
 
 // storage is an open, migrated database with its first workspace.
@@ -70,6 +69,12 @@ func (f storageFlags) openExisting(ctx context.Context) (*storage, error) {
 	return f.open(ctx, sharing)
 }
 
+// inspect opens a database without migrating it.
+func (f storageFlags) inspect(ctx context.Context) (*storage, error) {
+	f.asItIs = true
+	return f.openExisting(ctx)
+}
+
 func (f storageFlags) connect(ctx context.Context, s *storage, share bool) error {
 	url, err := secretSetting("ANLYON_DATABASE_URL", f.DatabaseURL, f.DatabaseURLFile)
 	if err != nil {
@@ -95,6 +100,9 @@ func (f storageFlags) connect(ctx context.Context, s *storage, share bool) error
 		return err
 	}
 	s.closers = append(s.closers, s.directPool.Close)
+	if f.asItIs {
+		return nil
+	}
 	if err := migrations.Apply(ctx, s.directPool); err != nil {
 		return err
 	}
@@ -151,13 +159,11 @@ func secretSetting(name, value, file string) (string, error) {
 	if value != "" {
 		return "", fmt.Errorf("%s and %[1]s_FILE are both set: keep one", name)
 	}
-	raw, err := os.ReadFile(file)
+	content, err := text.ReadFile(file, 64<<10)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", name, err)
 	}
-	// Editors add a line break, and on Windows a byte-order mark or UTF-16.
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if value = strings.TrimSpace(string(decoded)); value == "" {
+	if value = strings.TrimSpace(content); value == "" {
 		return "", fmt.Errorf("%s_FILE: %s is empty", name, file)
 	}
 	return value, nil

@@ -27,7 +27,7 @@ type createUser struct {
 }
 
 func (c createUser) Run(ctx context.Context) error {
-	base, err := publicURL(cmp.Or(c.PublicURL, "http://"+c.Listen))
+	base, err := baseURL("ANLYON_PUBLIC_URL", cmp.Or(c.PublicURL, "http://"+c.Listen))
 	if err != nil {
 		return err
 	}
@@ -37,11 +37,11 @@ func (c createUser) Run(ctx context.Context) error {
 	})
 }
 
-// publicURL returns a base for paths, which has no slash at its end.
-func publicURL(setting string) (string, error) {
+// baseURL returns a base for paths, which has no slash at its end.
+func baseURL(name, setting string) (string, error) {
 	base, err := url.Parse(setting)
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" || strings.Trim(base.Path, "/") != "" {
-		return "", fmt.Errorf("ANLYON_PUBLIC_URL: %q is not a URL without a path: write it as https://anlyond.example.com", setting)
+		return "", fmt.Errorf("%s: %q is not a URL without a path: write it as https://anlyond.example.com", name, setting)
 	}
 	return base.Scheme + "://" + base.Host, nil
 }

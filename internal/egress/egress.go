@@ -70,6 +70,8 @@ type Response struct {
 	BrokeOff bool
 	// Replayed says that the provider has repeated what it once answered to this idempotency key.
 	Replayed bool
+	// Date is the header, which tells the provider's time.
+	Date string
 }
 
 // An Error is a call that got no answer.
@@ -175,7 +177,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	}
 	return &Response{
 		Status: status, Rate: readRate(answer.Header, call.Paced), Body: call.redact(string(body)),
-		BrokeOff: err != nil, Replayed: answer.Header.Get("Idempotent-Replayed") == "true",
+		BrokeOff: err != nil, Replayed: answer.Header.Get("Idempotent-Replayed") == "true", Date: answer.Header.Get("Date"),
 	}, nil
 }
 

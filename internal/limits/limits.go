@@ -53,11 +53,7 @@ func (s Service) Create(ctx context.Context, caller auth.Caller, rule Rule) (*Us
 		return nil, err
 	}
 	return s.change(ctx, caller, "limit.created", func(ctx context.Context, change *environments.Change) (*Limit, error) {
-		return db.One[Limit](ctx, change, `
-			INSERT INTO limits (environment_id, id, name, dimension, currency, amount, period, timezone, per, action_name, resource_prefix)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING `+columns,
-			change.ID, ids.New("lim_"), rule.Name, rule.Dimension, rule.Currency, rule.Amount,
-			rule.Period, rule.Timezone, rule.Per, rule.ActionName, rule.ResourcePrefix)
+		return insert(ctx, change, rule)
 	})
 }
 
@@ -114,6 +110,14 @@ func (s Service) change(ctx context.Context, caller auth.Caller, entryType strin
 		record(change, entryType, limit)
 		return measureOne(ctx, change, limit, nil)
 	})
+}
+
+func insert(ctx context.Context, change *environments.Change, rule Rule) (*Limit, error) {
+	return db.One[Limit](ctx, change, `
+		INSERT INTO limits (environment_id, id, name, dimension, currency, amount, period, timezone, per, action_name, resource_prefix)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING `+columns,
+		change.ID, ids.New("lim_"), rule.Name, rule.Dimension, rule.Currency, rule.Amount,
+		rule.Period, rule.Timezone, rule.Per, rule.ActionName, rule.ResourcePrefix)
 }
 
 func save(change *environments.Change, limit *Limit) *Limit {

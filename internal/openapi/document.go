@@ -13,9 +13,12 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
 
 	"anlyond/internal/problem"
 	"anlyond/internal/strictjson"
+	"anlyond/internal/strictyaml"
+	"anlyond/internal/text"
 )
 
 // The bounds of a document. Stripe's and GitHub's are under half of each.
@@ -82,6 +85,18 @@ func readText(source string) (any, error) {
 	}
 	err := strictjson.CheckAt(specField, []byte(source), MaxDepth)
 	return decode([]byte(source)), err
+}
+
+func readYAML(source string) (any, error) {
+	var tree yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &tree); err != nil {
+		return nil, problem.Invalid(specField, "is neither JSON nor YAML: "+text.Excerpt(strings.TrimPrefix(err.Error(), "yaml: ")), "Correct it there.")
+	}
+	value, mistake := strictyaml.Value(&tree, min(MaxBytes, 10*len(source)+100_000), MaxDepth)
+	if mistake != nil {
+		return nil, problem.Invalid(specField, fmt.Sprintf("%s, on line %d", mistake.Complaint, mistake.Line), mistake.Fix)
+	}
+	return value, nil
 }
 
 func decode(checked []byte) (value any) {

@@ -69,13 +69,14 @@ func (s Service) List(ctx context.Context, caller auth.Caller, actionName *strin
 	if err := caller.Require(auth.PoliciesRead); err != nil {
 		return nil, err
 	}
-	all, err := current(ctx, s.Pool, caller.EnvironmentID)
+	all, err := Current(ctx, s.Pool, caller.EnvironmentID)
 	return slices.DeleteFunc(all, func(p Policy) bool {
 		return actionName != nil && (p.Kind == Custom || len(p.Tags) > 0 || p.ActionName != nil && *p.ActionName != *actionName)
 	}), err
 }
 
-func current(ctx context.Context, q db.Querier, environment uuid.UUID) ([]Policy, error) {
+// Current returns the policies in the order in which they are tried.
+func Current(ctx context.Context, q db.Querier, environment uuid.UUID) ([]Policy, error) {
 	versions, err := db.All[Version](ctx, q, selectCurrent, environment)
 	all := make([]Policy, len(versions))
 	for i, version := range versions {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"anlyond/internal/adapters"
 	"anlyond/internal/auth"
 	"anlyond/internal/environments"
@@ -28,9 +31,13 @@ type Edit struct {
 // Create adds a policy. It binds the very next request.
 func (s Service) Create(ctx context.Context, caller auth.Caller, edit Edit) (*Policy, error) {
 	return s.change(ctx, caller, func(ctx context.Context, change *environments.Change) (*Policy, error) {
-		policy := &Policy{ID: ids.New("apol_"), Rule: Defaults, CreatedAt: change.Now}
-		return policy, s.revise(ctx, change, policy, edit, "created")
+		return s.create(ctx, change, edit)
 	})
+}
+
+func (s Service) create(ctx context.Context, change *environments.Change, edit Edit) (*Policy, error) {
+	policy := &Policy{ID: ids.New("apol_"), Rule: Defaults, CreatedAt: change.Now}
+	return policy, s.revise(ctx, change, policy, edit, "created")
 }
 
 // Update adds a version, even if the rule stays the same.
@@ -49,7 +56,7 @@ func (s Service) Delete(ctx context.Context, caller auth.Caller, id string) erro
 	_, err := s.change(ctx, caller, func(ctx context.Context, change *environments.Change) (*Policy, error) {
 		policy, err := find(ctx, change, change.ID, id)
 		if err == nil {
-			save(change, policy, "deleted", nil)
+			Remove(change, policy)
 		}
 		return policy, err
 	})
@@ -58,7 +65,7 @@ func (s Service) Delete(ctx context.Context, caller auth.Caller, id string) erro
 
 // FollowRename keeps an action under its policies when its name changes.
 func FollowRename(ctx context.Context, change *environments.Change, from, to string) error {
-	all, err := current(ctx, change, change.ID)
+	all, err := Current(ctx, change, change.ID)
 	for _, policy := range all {
 		if policy.conditionNames(from) && !policy.conditionNames(to) {
 			return problem.New(problem.Conflict, "The condition of the policy "+problem.Quote(policy.Name)+" names this action, and would stop matching it.",
@@ -70,6 +77,11 @@ func FollowRename(ctx context.Context, change *environments.Change, from, to str
 		}
 	}
 	return err
+}
+
+// Names reports whether the rule singles out an action, by a matcher or in its condition.
+func (r *Rule) Names(action string) bool {
+	return r.ActionName != nil && *r.ActionName == action || r.conditionNames(action)
 }
 
 func (r *Rule) conditionNames(action string) bool {
@@ -103,7 +115,7 @@ func (s Service) revise(ctx context.Context, change *environments.Change, policy
 		return problem.Invalid("acknowledgeBroadScope", "is needed, since this could deny "+policy.Covers(), "Set it to true, or name one action.")
 	}
 	roster := auth.LoadRoster(change.Tx, change.ID)
-	others, err := current(ctx, change, change.ID)
+	others, err := Current(ctx, change, change.ID)
 	switch {
 	case err != nil:
 		return err
@@ -124,7 +136,16 @@ func (s Service) revise(ctx context.Context, change *environments.Change, policy
 
 func (r Rule) differsOnlyInBeingOn(other Rule) bool {
 	r.Enabled = other.Enabled
-	return r.Hash() == other.Hash()
+	return r.sameAs(other)
+}
+
+// sameAs takes no notice of the order of the members in Equals.
+func (r Rule) sameAs(other Rule) bool {
+	spell := func(rule Rule) string {
+		spelt, _ := json.Marshal(rule, jsontext.ReorderRawObjects(true)) // it was read as JSON
+		return string(spelt)
+	}
+	return spell(r) == spell(other)
 }
 
 // checkReferences refuses a misspelt name, with which a safeguard would silently match nothing.

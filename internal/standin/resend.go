@@ -62,7 +62,7 @@ type Tag struct {
 	Value string `json:"value"`
 }
 
-// Resend imitates the send, retrieve and list routes of api.resend.com.
+// Resend imitates the routes of api.resend.com that send, retrieve and list emails, and that list domains.
 type Resend struct {
 	// Forgetful ignores idempotency keys, so that a second send shows as one.
 	Forgetful bool
@@ -118,6 +118,11 @@ func (s *Resend) answer(r *http.Request) (status int, body any) {
 		return s.retrieve(id)
 	case r.Method == http.MethodGet && r.URL.Path == "/emails":
 		return s.list(r.URL.Query())
+	case r.Method == http.MethodGet && r.URL.Path == "/domains":
+		return http.StatusOK, map[string]any{"object": "list", "has_more": false, "data": []map[string]any{
+			{"name": "mail.example.com", "status": "verified", "capabilities": map[string]string{"sending": "enabled", "receiving": "disabled"}},
+			{"name": "new.example.com", "status": "not_started", "capabilities": map[string]string{"sending": "enabled", "receiving": "disabled"}},
+		}}
 	default:
 		return failure(http.StatusNotFound, "not_found", "The stand-in has no such route.")
 	}

@@ -89,3 +89,19 @@ func Excerpt(foreign string) string {
 	words := strings.FieldsFunc(Clip(foreign, size), func(r rune) bool { return unicode.IsSpace(r) || Invisible(r) })
 	return strings.TrimRight(strings.Join(words, " "), ".")
 }
+
+// Reveal spells out each invisible character but those kept, so that foreign text cannot drive a terminal or hide in it.
+func Reveal(foreign, kept string) string {
+	var shown strings.Builder
+	for _, r := range foreign {
+		switch {
+		case !Invisible(r) || strings.ContainsRune(kept, r):
+			shown.WriteRune(r)
+		case r > 0xFFFF:
+			fmt.Fprintf(&shown, `\U%08x`, r)
+		default:
+			fmt.Fprintf(&shown, `\u%04x`, r)
+		}
+	}
+	return shown.String()
+}

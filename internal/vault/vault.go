@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"anlyond/internal/auth"
@@ -37,6 +38,9 @@ var (
 	hostPattern = regexp.MustCompile(`^(?:\.[a-z0-9-]+\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*$`)
 	placements  = []string{egress.InHeader, egress.InURL, egress.InBody}
 )
+
+// DefaultPlacements is where a secret may go unless it says more.
+var DefaultPlacements = []string{egress.InHeader}
 
 // A Secret is everything about a secret but its value.
 type Secret struct {
@@ -95,24 +99,28 @@ func (v *Vault) Put(ctx context.Context, caller auth.Caller, name string, put Pu
 		return nil, err
 	}
 	return environments.Configure(ctx, v.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (*Secret, error) {
-		ciphertext, mark, err := v.seal(ctx, change, name, put.Value)
-		if err != nil {
-			return nil, err
-		}
-		secret, err := db.One[Secret](ctx, change, `
-			UPDATE secrets SET ciphertext = $3, mark = $8, updated_at = $4, description = coalesce($5, description),
-			       allowed_hosts = coalesce($6, allowed_hosts), allowed_placements = coalesce($7, allowed_placements)
-			WHERE environment_id = $1 AND name = $2 RETURNING `+columns,
-			change.ID, name, ciphertext, change.Now, put.Description, put.AllowedHosts, put.AllowedPlacements, mark)
-		if err == nil && secret == nil {
-			secret, err = insert(ctx, change, name, ciphertext, put)
-		}
-		if err != nil {
-			return nil, err
-		}
-		change.Record("secret.put", secret.ID, journal.Data{"name": name, "allowedHosts": secret.AllowedHosts, "allowedPlacements": secret.AllowedPlacements})
-		return secret, nil
+		return v.put(ctx, change, name, put)
 	})
+}
+
+func (v *Vault) put(ctx context.Context, change *environments.Change, name string, put Put) (*Secret, error) {
+	ciphertext, mark, err := v.seal(ctx, change, name, put.Value)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := db.One[Secret](ctx, change, `
+		UPDATE secrets SET ciphertext = $3, mark = $8, updated_at = $4, description = coalesce($5, description),
+		       allowed_hosts = coalesce($6, allowed_hosts), allowed_placements = coalesce($7, allowed_placements)
+		WHERE environment_id = $1 AND name = $2 RETURNING `+columns,
+		change.ID, name, ciphertext, change.Now, put.Description, put.AllowedHosts, put.AllowedPlacements, mark)
+	if err == nil && secret == nil {
+		secret, err = insert(ctx, change, name, ciphertext, put)
+	}
+	if err != nil {
+		return nil, err
+	}
+	change.Record("secret.put", secret.ID, journal.Data{"name": name, "allowedHosts": secret.AllowedHosts, "allowedPlacements": secret.AllowedPlacements})
+	return secret, nil
 }
 
 // seal also returns the mark to keep, if the secret has this value already.
@@ -121,17 +129,27 @@ func (v *Vault) seal(ctx context.Context, change *environments.Change, name, val
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, err := db.One[sealed](ctx, change, selectSealed+` AND name = $2`, change.ID, name)
+	was, wasMarked, err := v.stored(ctx, change, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	if stored != nil {
-		if was, by, _ := v.root.Load().open(change.ID, name, stored.Ciphertext); was == value {
-			mark = new(stored.markOf(change.ID, value, by))
-		}
+	if was == value {
+		mark = &wasMarked
 	}
 	ciphertext, err = sealing.seal(change.ID, name, value)
 	return ciphertext, mark, err
+}
+
+// stored returns "" if there is no value, or none that opens.
+func (v *Vault) stored(ctx context.Context, change *environments.Change, name string) (value, mark string, err error) {
+	secret, err := db.One[sealed](ctx, change, selectSealed+` AND name = $2`, change.ID, name)
+	if secret == nil {
+		return "", "", err
+	}
+	if value, by, _ := v.root.Load().open(change.ID, name, secret.Ciphertext); by != nil {
+		return value, secret.markOf(change.ID, value, by), nil
+	}
+	return "", "", nil
 }
 
 func insert(ctx context.Context, change *environments.Change, name string, ciphertext []byte, put Put) (*Secret, error) {
@@ -139,7 +157,7 @@ func insert(ctx context.Context, change *environments.Change, name string, ciphe
 		return nil, problem.Invalid("allowedHosts", "is required for a new secret", `Name the hosts that may receive it, such as ["api.resend.com"].`)
 	}
 	if put.AllowedPlacements == nil {
-		put.AllowedPlacements = []string{egress.InHeader}
+		put.AllowedPlacements = slices.Clone(DefaultPlacements)
 	}
 	return db.One[Secret](ctx, change, `
 		INSERT INTO secrets (environment_id, name, id, ciphertext, description, allowed_hosts, allowed_placements, created_at, updated_at)
@@ -152,7 +170,12 @@ func (v *Vault) List(ctx context.Context, caller auth.Caller) ([]Secret, error) 
 	if err := caller.Require(auth.SecretsRead); err != nil {
 		return nil, err
 	}
-	return db.All[Secret](ctx, v.pool, selectSecrets+` ORDER BY name`, caller.EnvironmentID)
+	return All(ctx, v.pool, caller.EnvironmentID)
+}
+
+// All is List for a caller who has been checked.
+func All(ctx context.Context, q db.Querier, environment uuid.UUID) ([]Secret, error) {
+	return db.All[Secret](ctx, q, selectSecrets+` ORDER BY name`, environment)
 }
 
 // Get returns one secret.
@@ -175,10 +198,9 @@ func (v *Vault) Delete(ctx context.Context, caller auth.Caller, name string) err
 		return err
 	}
 	_, err := environments.Configure(ctx, v.pool, caller.EnvironmentID, caller.Actor(), func(ctx context.Context, change *environments.Change) (*Secret, error) {
-		secret, err := db.Find[Secret](ctx, change, "secret", name,
-			`DELETE FROM secrets WHERE environment_id = $1 AND name = $2 RETURNING `+columns, change.ID, name)
+		secret, err := db.Find[Secret](ctx, change, "secret", name, selectSecrets+` AND name = $2`, change.ID, name)
 		if err == nil {
-			change.Record("secret.deleted", secret.ID, journal.Data{"name": name})
+			Remove(change, secret)
 		}
 		return secret, err
 	})
@@ -226,7 +248,7 @@ func (p *Put) normalise() error {
 		}
 	}
 	if p.AllowedPlacements != nil && len(p.AllowedPlacements) == 0 {
-		p.AllowedPlacements = []string{egress.InHeader}
+		p.AllowedPlacements = slices.Clone(DefaultPlacements)
 	}
 	slices.Sort(p.AllowedPlacements)
 	p.AllowedPlacements = slices.Compact(p.AllowedPlacements)

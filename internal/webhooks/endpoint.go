@@ -71,8 +71,22 @@ func (e Endpoint) host() string {
 	return strings.ToLower(parsed.Hostname())
 }
 
-func (e Endpoint) usesSecrets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(e.Headers)), secretReference.MatchString)
+// SecretNames returns the stored secrets that its headers use.
+func (e Endpoint) SecretNames() (names []string) {
+	for _, value := range e.Headers {
+		if parts := secretReference.FindStringSubmatch(value); parts != nil {
+			names = append(names, parts[2])
+		}
+	}
+	return names
+}
+
+func (e Endpoint) usesSecrets() bool { return e.SecretNames() != nil }
+
+// CheckSecrets fails if one of them is missing, or may not go there.
+func (e Endpoint) CheckSecrets(keyring *vault.Keyring) error {
+	_, err := e.request(keyring)
+	return err
 }
 
 // request fills in the endpoint's part of a call. It needs a keyring only if it uses secrets.
@@ -133,8 +147,7 @@ func (s *Service) apply(ctx context.Context, change *environments.Change, caller
 	if err := change.Flush(ctx); err != nil {
 		return err
 	}
-	_, err := sub.request(keyring)
-	return err
+	return sub.CheckSecrets(keyring)
 }
 
 func checkPatterns(patterns []string) error {

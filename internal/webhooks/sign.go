@@ -13,11 +13,13 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
+const secretPrefix = "whsec_"
+
 // newSecret uses standard base64, the only alphabet that Standard Webhooks libraries decode.
 func newSecret() string {
 	key := make([]byte, 32)
 	rand.Read(key)
-	return "whsec_" + base64.StdEncoding.EncodeToString(key)
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
 }
 
 // signatures returns the headers of both schemes. Standard Webhooks keys its

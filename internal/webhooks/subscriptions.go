@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"anlyond/internal/auth"
 	"anlyond/internal/db"
 	"anlyond/internal/environments"
@@ -16,6 +18,8 @@ import (
 )
 
 const maxSubscriptions = 100
+
+var everyEvent = []string{"*"}
 
 // A Subscription is an endpoint and the events that it wants.
 type Subscription struct {
@@ -44,36 +48,45 @@ type Edit struct {
 // Subscribe adds a subscription, which hears the events from now on, and returns its signing secret.
 func (s *Service) Subscribe(ctx context.Context, caller auth.Caller, key idempotency.Key, edit Edit) (sub *Subscription, secret string, replayed bool, err error) {
 	sub, replayed, err = s.change(ctx, caller, key, func(ctx context.Context, change *environments.Change) (*Subscription, error) {
-		sub := &Subscription{ID: ids.New("sub_"), EventTypes: []string{"*"}, Enabled: true, CreatedAt: change.Now, UpdatedAt: change.Now}
-		if edit.URL == nil {
-			edit.URL = new("")
-		}
-		if err := s.apply(ctx, change, caller, sub, edit); err != nil {
-			return nil, err
-		}
-		switch count, err := db.Value[int](ctx, change, `SELECT count(*) FROM subscriptions WHERE `+isLive, change.ID); {
-		case err != nil:
-			return nil, err
-		case count >= maxSubscriptions:
-			return nil, problem.New(problem.Conflict, fmt.Sprintf("This environment has %d subscriptions, the most allowed.", count), "Delete one first.")
-		}
-		ciphertext, err := s.vault.SealSigningSecret(ctx, change, sub.ID, newSecret())
-		change.Queue(`
-			INSERT INTO subscriptions (environment_id, `+subscriptionColumns+`, ciphertext, position)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, `+journalHead+`)`,
-			change.ID, sub.ID, sub.URL, sub.Headers, sub.EventTypes, sub.Enabled, change.Now, ciphertext)
-		change.Record("subscription.created", sub.ID, sub.journalData())
-		return sub, err
+		return s.subscribe(ctx, change, caller, edit, newSecret())
 	})
 	if err != nil {
 		return nil, "", false, err
 	}
 	// It is read back, since an Idempotency-Key's record must not hold it.
-	ciphertext, err := db.Value[[]byte](ctx, s.pool, `SELECT ciphertext FROM subscriptions WHERE environment_id = $1 AND id = $2`, caller.EnvironmentID, sub.ID)
-	if err == nil {
-		secret, err = s.vault.OpenSigningSecret(caller.EnvironmentID, sub.ID, ciphertext)
-	}
+	secret, err = s.signingSecret(ctx, s.pool, caller.EnvironmentID, sub.ID)
 	return sub, secret, replayed, err
+}
+
+func (s *Service) subscribe(ctx context.Context, change *environments.Change, caller auth.Caller, edit Edit, secret string) (*Subscription, error) {
+	sub := &Subscription{ID: ids.New("sub_"), EventTypes: everyEvent, Enabled: true, CreatedAt: change.Now, UpdatedAt: change.Now}
+	if edit.URL == nil {
+		edit.URL = new("")
+	}
+	if err := s.apply(ctx, change, caller, sub, edit); err != nil {
+		return nil, err
+	}
+	switch count, err := db.Value[int](ctx, change, `SELECT count(*) FROM subscriptions WHERE `+isLive, change.ID); {
+	case err != nil:
+		return nil, err
+	case count >= maxSubscriptions:
+		return nil, problem.New(problem.Conflict, fmt.Sprintf("This environment has %d subscriptions, the most allowed.", count), "Delete one first.")
+	}
+	ciphertext, err := s.vault.SealSigningSecret(ctx, change, sub.ID, secret)
+	change.Queue(`
+		INSERT INTO subscriptions (environment_id, `+subscriptionColumns+`, ciphertext, position)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, `+journalHead+`)`,
+		change.ID, sub.ID, sub.URL, sub.Headers, sub.EventTypes, sub.Enabled, change.Now, ciphertext)
+	change.Record("subscription.created", sub.ID, sub.journalData())
+	return sub, err
+}
+
+func (s *Service) signingSecret(ctx context.Context, q db.Querier, environment uuid.UUID, id string) (string, error) {
+	ciphertext, err := db.Value[[]byte](ctx, q, `SELECT ciphertext FROM subscriptions WHERE environment_id = $1 AND id = $2`, environment, id)
+	if err != nil {
+		return "", err
+	}
+	return s.vault.OpenSigningSecret(environment, id, ciphertext)
 }
 
 // Update edits a subscription. One that is enabled again does not hear what it missed.
@@ -108,16 +121,28 @@ func (s *Service) Unsubscribe(ctx context.Context, caller auth.Caller, key idemp
 		if err != nil {
 			return nil, err
 		}
-		change.Queue(`UPDATE subscriptions SET enabled = false, deleted_at = $3, url = $4, headers = '{}' WHERE environment_id = $1 AND id = $2`,
-			change.ID, id, change.Now, sub.origin())
-		change.Record("subscription.deleted", id, nil)
+		Remove(change, sub)
 		return &Subscription{ID: id}, nil
 	})
-	// There may be very many, so this holds no lock that a send needs.
-	for dismissed := maxLettersAtOnce; dismissed == maxLettersAtOnce && err == nil; {
-		dismissed, err = Dismiss.apply(context.WithoutCancel(ctx), s.pool, caller.EnvironmentID, `subscription_id = $2`, id)
+	if err != nil {
+		return false, err
 	}
-	return replayed, err
+	return replayed, s.DropDeadLetters(ctx, caller.EnvironmentID, id)
+}
+
+// Remove deletes a subscription. Once that is committed, drop its dead letters.
+func Remove(change *environments.Change, sub *Subscription) {
+	change.Queue(`UPDATE subscriptions SET enabled = false, deleted_at = $3, url = $4, headers = '{}' WHERE environment_id = $1 AND id = $2`,
+		change.ID, sub.ID, change.Now, sub.origin())
+	change.Record("subscription.deleted", sub.ID, nil)
+}
+
+// DropDeadLetters holds no lock that a send needs, since there may be very many.
+func (s *Service) DropDeadLetters(ctx context.Context, environment uuid.UUID, subscriptionID string) (err error) {
+	for dismissed := maxLettersAtOnce; dismissed == maxLettersAtOnce && err == nil; {
+		dismissed, err = Dismiss.apply(context.WithoutCancel(ctx), s.pool, environment, `subscription_id = $2`, subscriptionID)
+	}
+	return err
 }
 
 // RotateSecret returns a new signing secret, which signs every try from now on.
@@ -128,12 +153,16 @@ func (s *Service) RotateSecret(ctx context.Context, caller auth.Caller, id strin
 		if err != nil {
 			return nil, err
 		}
-		ciphertext, err := s.vault.SealSigningSecret(ctx, change, id, secret)
-		change.Queue(`UPDATE subscriptions SET ciphertext = $3, updated_at = $4 WHERE environment_id = $1 AND id = $2`, change.ID, id, ciphertext, change.Now)
-		change.Record("subscription.secret_rotated", id, nil)
-		return sub, err
+		return sub, s.setSecret(ctx, change, id, secret)
 	})
 	return secret, err
+}
+
+func (s *Service) setSecret(ctx context.Context, change *environments.Change, id, secret string) error {
+	ciphertext, err := s.vault.SealSigningSecret(ctx, change, id, secret)
+	change.Queue(`UPDATE subscriptions SET ciphertext = $3, updated_at = $4 WHERE environment_id = $1 AND id = $2`, change.ID, id, ciphertext, change.Now)
+	change.Record("subscription.secret_rotated", id, nil)
+	return err
 }
 
 // ResealSigningSecrets is the subscriptions' part in a rotation of the root key. Deleted ones have a secret too.
@@ -157,7 +186,12 @@ func (s *Service) Subscriptions(ctx context.Context, caller auth.Caller) ([]Subs
 	if err := caller.Require(auth.EventsRead); err != nil {
 		return nil, err
 	}
-	return db.All[Subscription](ctx, s.pool, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` ORDER BY id DESC`, caller.EnvironmentID)
+	return All(ctx, s.pool, caller.EnvironmentID)
+}
+
+// All is Subscriptions for a caller who has been checked.
+func All(ctx context.Context, q db.Querier, environment uuid.UUID) ([]Subscription, error) {
+	return db.All[Subscription](ctx, q, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE `+isLive+` ORDER BY id DESC`, environment)
 }
 
 func (s *Service) change(ctx context.Context, caller auth.Caller, key idempotency.Key,

@@ -55,13 +55,16 @@ func TestEveryRequestPassesStripeMock(t *testing.T) {
 	if finding := refunds.Search(t.Context(), call, adapters.Span{}, "re_1"); !strings.Contains(finding.Explanation, "not among") {
 		t.Errorf("%+v", finding)
 	}
+	if checkup := refunds.(adapters.Examiner).Examine(t.Context(), call.Credentials); checkup.Health != adapters.Sound {
+		t.Errorf("%+v", checkup)
+	}
 	// The mock can refuse.
 	call.Input = jsontext.Value(strings.Replace(string(call.Input), "duplicate", "made_up", 1))
 	if answer := refunds.Send(t.Context(), call); answer.Outcome != adapters.Rejected {
 		t.Errorf("%+v", answer)
 	}
 	const want = "GET /v1/account OK, GET /v1/payment_intents/pi_1 OK, POST /v1/refunds OK, GET /v1/refunds/re_1 OK, GET /v1/refunds OK, " +
-		"GET /v1/payment_intents/pi_1 OK, POST /v1/refunds Bad Request"
+		"GET /v1/account OK, GET /v1/payment_intents OK, GET /v1/refunds OK, GET /v1/payment_intents/pi_1 OK, POST /v1/refunds Bad Request"
 	if got := strings.Join(calls, ", "); got != want {
 		t.Error(got)
 	}

@@ -741,6 +741,7 @@ type ActionVersionList struct {
 
 // Actor defines model for Actor.
 type Actor struct {
+	// DisplayName Given when a key that can decide gets or lists approvals.
 	DisplayName *string `json:"displayName"`
 	ID          *string `json:"id"`
 
@@ -781,6 +782,22 @@ type Allowance struct {
 
 // AnyValue defines model for AnyValue.
 type AnyValue = jsontext.Value
+
+// Applied defines model for Applied.
+type Applied struct {
+	Changes     []ConfigurationChange `json:"changes"`
+	DryRun      bool                  `json:"dryRun"`
+	Environment string                `json:"environment"`
+
+	// Notes What is not listed, or is disabled, and stays so.
+	Notes []string `json:"notes"`
+}
+
+// AppliedAnswer defines model for AppliedAnswer.
+type AppliedAnswer struct {
+	Data    Applied `json:"data"`
+	Success bool    `json:"success"`
+}
 
 // Approval defines model for Approval.
 type Approval struct {
@@ -902,6 +919,37 @@ type Capability struct {
 	RetentionSeconds *int   `json:"retentionSeconds,omitempty"`
 	Supported        bool   `json:"supported"`
 	WindowSeconds    *int   `json:"windowSeconds,omitempty"`
+}
+
+// Configuration defines model for Configuration.
+type Configuration struct {
+	Actions       []jsontext.Value `json:"actions"`
+	Environment   string           `json:"environment"`
+	Limits        []jsontext.Value `json:"limits"`
+	Policies      []jsontext.Value `json:"policies"`
+	Secrets       []jsontext.Value `json:"secrets"`
+	Subscriptions []jsontext.Value `json:"subscriptions"`
+}
+
+// ConfigurationAnswer defines model for ConfigurationAnswer.
+type ConfigurationAnswer struct {
+	Data    Configuration `json:"data"`
+	Success bool          `json:"success"`
+}
+
+// ConfigurationChange `before` is null for a new thing, and `after` for a deleted one.
+type ConfigurationChange struct {
+	After  OptionalDocument `json:"after"`
+	Before OptionalDocument `json:"before"`
+
+	// Hidden The fields that change and whose values are never shown.
+	Hidden []string `json:"hidden"`
+
+	// Kind `secret`, `action`, `limit`, `policy` or `subscription`.
+	Kind string `json:"kind"`
+
+	// Name For a subscription this is its URL.
+	Name string `json:"name"`
 }
 
 // DeadLetter defines model for DeadLetter.
@@ -1926,6 +1974,17 @@ type SecretAnswer struct {
 	Success bool   `json:"success"`
 }
 
+// SecretEntry defines model for SecretEntry.
+type SecretEntry struct {
+	AllowedHosts      strictjson.Strings `json:"allowedHosts"`
+	AllowedPlacements strictjson.Strings `json:"allowedPlacements,omitempty"`
+	Description       *string            `json:"description,omitempty"`
+	Name              string             `json:"name"`
+
+	// Value Needed for a new secret, and to change its hosts or placements.
+	Value *string `json:"value,omitempty"`
+}
+
 // SecretList defines model for SecretList.
 type SecretList struct {
 	Data    []Secret `json:"data"`
@@ -2008,6 +2067,19 @@ type SubscriptionEdit struct {
 
 	// URL Example: https://example.com/hooks/anlyond
 	URL *string `json:"url,omitempty"`
+}
+
+// SubscriptionEntry defines model for SubscriptionEntry.
+type SubscriptionEntry struct {
+	Enabled    *bool              `json:"enabled,omitempty"`
+	EventTypes strictjson.Strings `json:"eventTypes,omitempty"`
+
+	// Headers The value `[redacted]` keeps the stored one.
+	Headers *map[string]string `json:"headers,omitempty"`
+
+	// Secret What signs its messages: `whsec_` and the base64 of 24 to 64 bytes. Needed for a new subscription.
+	Secret *string `json:"secret,omitempty"`
+	URL    string  `json:"url"`
 }
 
 // SubscriptionList defines model for SubscriptionList.
@@ -2103,6 +2175,18 @@ type Vote struct {
 
 // VoteDecision defines model for Vote.Decision.
 type VoteDecision string
+
+// WantedConfiguration A section that is left out is left alone. A field that an entry leaves out takes its default, but `enabled` stays as it is.
+type WantedConfiguration struct {
+	Actions []jsontext.Value `json:"actions,omitempty"`
+
+	// Environment If given, it must be the slug of the key's environment.
+	Environment   *string          `json:"environment,omitempty"`
+	Limits        []jsontext.Value `json:"limits,omitempty"`
+	Policies      []jsontext.Value `json:"policies,omitempty"`
+	Secrets       []jsontext.Value `json:"secrets,omitempty"`
+	Subscriptions []jsontext.Value `json:"subscriptions,omitempty"`
+}
 
 // ActionFilter defines model for ActionFilter.
 type ActionFilter = string
@@ -2308,6 +2392,15 @@ type DenyParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ApplyConfigurationParams defines parameters for ApplyConfiguration.
+type ApplyConfigurationParams struct {
+	// DryRun Find the changes and the mistakes and keep nothing.
+	DryRun *bool `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// Prune Delete what a section does not list.
+	Prune *bool `form:"prune,omitempty" json:"prune,omitempty"`
+}
+
 // ListDeadLettersParams defines parameters for ListDeadLetters.
 type ListDeadLettersParams struct {
 	Page  *int      `form:"page,omitempty" json:"page,omitempty"`
@@ -2416,6 +2509,9 @@ type ApproveJSONRequestBody = Ballot
 
 // DenyJSONRequestBody defines body for Deny for application/json ContentType.
 type DenyJSONRequestBody = Ballot
+
+// ApplyConfigurationJSONRequestBody defines body for ApplyConfiguration for application/json ContentType.
+type ApplyConfigurationJSONRequestBody = WantedConfiguration
 
 // HaltJSONRequestBody defines body for Halt for application/json ContentType.
 type HaltJSONRequestBody = HaltRequest
@@ -2545,6 +2641,12 @@ type ServerInterface interface {
 	// GetIdentity Describe the calling key
 	// (GET /auth/identity)
 	GetIdentity(w http.ResponseWriter, r *http.Request)
+	// ExportConfiguration Get all secrets, actions, limits, policies and subscriptions
+	// (GET /configuration)
+	ExportConfiguration(w http.ResponseWriter, r *http.Request)
+	// ApplyConfiguration Set secrets, actions, limits, policies and subscriptions together
+	// (POST /configuration/apply)
+	ApplyConfiguration(w http.ResponseWriter, r *http.Request, params ApplyConfigurationParams)
 	// ClearDeadLetters Dismiss the oldest 1,000 dead letters
 	// (DELETE /dlq)
 	ClearDeadLetters(w http.ResponseWriter, r *http.Request)
@@ -2850,6 +2952,18 @@ func (_ Unimplemented) Deny(w http.ResponseWriter, r *http.Request, id ID, param
 // GetIdentity Describe the calling key
 // (GET /auth/identity)
 func (_ Unimplemented) GetIdentity(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ExportConfiguration Get all secrets, actions, limits, policies and subscriptions
+// (GET /configuration)
+func (_ Unimplemented) ExportConfiguration(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ApplyConfiguration Set secrets, actions, limits, policies and subscriptions together
+// (POST /configuration/apply)
+func (_ Unimplemented) ApplyConfiguration(w http.ResponseWriter, r *http.Request, params ApplyConfigurationParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -4577,6 +4691,66 @@ func (siw *ServerInterfaceWrapper) GetIdentity(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ExportConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) ExportConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ExportConfiguration(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ApplyConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) ApplyConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ApplyConfigurationParams
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "prune" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "prune", r.URL.Query(), &params.Prune, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "prune"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "prune", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ApplyConfiguration(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ClearDeadLetters operation middleware
 func (siw *ServerInterfaceWrapper) ClearDeadLetters(w http.ResponseWriter, r *http.Request) {
 
@@ -5537,6 +5711,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/environment/resume", wrapper.Resume)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/configuration", wrapper.ExportConfiguration)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/configuration/apply", wrapper.ApplyConfiguration)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/secrets", wrapper.ListSecrets)
@@ -7463,6 +7643,84 @@ func (response GetIdentitydefaultJSONResponse) VisitGetIdentityResponse(w http.R
 	return err
 }
 
+type ExportConfigurationRequestObject struct {
+}
+
+type ExportConfigurationResponseObject interface {
+	VisitExportConfigurationResponse(w http.ResponseWriter) error
+}
+
+type ExportConfiguration200JSONResponse ConfigurationAnswer
+
+func (response ExportConfiguration200JSONResponse) VisitExportConfigurationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ExportConfigurationdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ExportConfigurationdefaultJSONResponse) VisitExportConfigurationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ApplyConfigurationRequestObject struct {
+	Params ApplyConfigurationParams
+	Body   *ApplyConfigurationJSONRequestBody
+}
+
+type ApplyConfigurationResponseObject interface {
+	VisitApplyConfigurationResponse(w http.ResponseWriter) error
+}
+
+type ApplyConfiguration200JSONResponse AppliedAnswer
+
+func (response ApplyConfiguration200JSONResponse) VisitApplyConfigurationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type ApplyConfigurationdefaultJSONResponse struct {
+	Body       Failure
+	StatusCode int
+}
+
+func (response ApplyConfigurationdefaultJSONResponse) VisitApplyConfigurationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type ClearDeadLettersRequestObject struct {
 }
 
@@ -8782,6 +9040,12 @@ type StrictServerInterface interface {
 	// GetIdentity Describe the calling key
 	// (GET /auth/identity)
 	GetIdentity(ctx context.Context, request GetIdentityRequestObject) (GetIdentityResponseObject, error)
+	// ExportConfiguration Get all secrets, actions, limits, policies and subscriptions
+	// (GET /configuration)
+	ExportConfiguration(ctx context.Context, request ExportConfigurationRequestObject) (ExportConfigurationResponseObject, error)
+	// ApplyConfiguration Set secrets, actions, limits, policies and subscriptions together
+	// (POST /configuration/apply)
+	ApplyConfiguration(ctx context.Context, request ApplyConfigurationRequestObject) (ApplyConfigurationResponseObject, error)
 	// ClearDeadLetters Dismiss the oldest 1,000 dead letters
 	// (DELETE /dlq)
 	ClearDeadLetters(ctx context.Context, request ClearDeadLettersRequestObject) (ClearDeadLettersResponseObject, error)
@@ -9978,6 +10242,63 @@ func (sh *strictHandler) GetIdentity(w http.ResponseWriter, r *http.Request) {
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(GetIdentityResponseObject); ok {
 		if err := validResponse.VisitGetIdentityResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ExportConfiguration operation middleware
+func (sh *strictHandler) ExportConfiguration(w http.ResponseWriter, r *http.Request) {
+	var request ExportConfigurationRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ExportConfiguration(ctx, request.(ExportConfigurationRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ExportConfiguration")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ExportConfigurationResponseObject); ok {
+		if err := validResponse.VisitExportConfigurationResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// ApplyConfiguration operation middleware
+func (sh *strictHandler) ApplyConfiguration(w http.ResponseWriter, r *http.Request, params ApplyConfigurationParams) {
+	var request ApplyConfigurationRequestObject
+
+	request.Params = params
+
+	var body ApplyConfigurationJSONRequestBody
+	if err := runtime.BindJSONBody(r, &body); err != nil {
+		sh.options.RequestErrorHandlerFunc(w, r, fmt.Errorf("can't decode JSON body: %w", err))
+		return
+	}
+	request.Body = &body
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.ApplyConfiguration(ctx, request.(ApplyConfigurationRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "ApplyConfiguration")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(ApplyConfigurationResponseObject); ok {
+		if err := validResponse.VisitApplyConfigurationResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {
