@@ -26,9 +26,10 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,replicas,jobs}/**'
+            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,tracing,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
-                  anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency]
+                  anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency,
+                  anlyond/internal/tracing]
           deny:
             - {pkg: anlyond, desc: the ground imports only the ground}
         providers:
@@ -55,7 +56,7 @@ linters:
             - {pkg: anlyond/internal/providers, desc: only the wiring names a provider}
             - {pkg: net/http$, desc: only egress calls out}
         doors:
-          files: ['**/internal/{api,console,mcp}/**']
+          files: ['**/internal/{api,console,mcp,reference}/**']
           deny:
             - {pkg: anlyond/internal/server, desc: imports point down}
             - {pkg: anlyond/internal/cli, desc: imports point down}

@@ -88,7 +88,8 @@ paths:
       summary: Set secrets, actions, limits, policies and subscriptions together
       description: |
         It makes every change or none, and is safe to repeat. A problem's `details.field` is as in `actions[2].holdSeconds`.
-        The body may have 32 MiB and 100 levels. Each section needs its own scopes to read and write; actions also need `actions:govern` and `secrets:read`.
+        The body may have 32 MiB and 100 levels.
+        Needs the scopes to read and write each section that is given, and for actions also `actions:govern` and `secrets:read`.
       parameters:
         - {name: dryRun, in: query, description: Find the changes and the mistakes and keep nothing., schema: {type: boolean}}
         - {name: prune, in: query, description: Delete what a section does not list., schema: {type: boolean}}
@@ -563,7 +564,9 @@ paths:
       operationId: requestApproval
       tags: [Approvals]
       summary: Ask for a free-standing approval
-      description: The asker acts on the answer itself. Needs `approvals:write`.
+      description: |
+        The asker acts on the answer itself. With `"editable": true` and an object `input` in the payload, an approver may replace that input.
+        Needs `approvals:write`.
       parameters:
         - $ref: '#/components/parameters/IdempotencyKey'
       requestBody:
@@ -1202,6 +1205,7 @@ components:
     WantedConfiguration:
       description: A section that is left out is left alone. A field that an entry leaves out takes its default, but `enabled` stays as it is.
       type: object
+      example: {limits: [{name: emails a day, dimension: emails, amount: 200, period: day}]}
       additionalProperties: false
       properties:
         environment: {type: string, description: 'If given, it must be the slug of the key''s environment.'}
@@ -1334,6 +1338,7 @@ components:
 
     SecretPut:
       type: object
+      example: {value: re_YOUR_KEY, allowedHosts: [api.resend.com]}
       description: A field that is left out keeps what is stored.
       additionalProperties: false
       required: [value]
@@ -1387,6 +1392,7 @@ components:
         credentialSecret: {type: string, pattern: '^[A-Z0-9_]{1,100}$'}
     ActionEdit:
       type: object
+      example: {name: send-email, requiresApproval: true, adapter: {type: resend.email_send, credentialSecret: RESEND_KEY, config: {domain: mail.example.com}}}
       additionalProperties: false
       properties:
         name: {type: string, pattern: '^[A-Za-z0-9_-]{1,100}$'}
@@ -1407,7 +1413,7 @@ components:
     Definition:
       description: How an action sends and is reviewed. An adapter fixes `method`, `urlTemplate` and `inputSchema`.
       type: object
-      required: [adapter, requiresApproval, approvalExpiresInSeconds, holdSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, impact, verify]
+      required: [adapter, requiresApproval, approvalExpiresInSeconds, holdSeconds, method, urlTemplate, headers, bodyTemplate, inputSchema, secrets, governed, readOnly, impact, verify]
       properties:
         adapter: {$ref: '#/components/schemas/Adapter'}
         requiresApproval: {type: boolean}
@@ -1420,6 +1426,7 @@ components:
         inputSchema: {$ref: '#/components/schemas/Document'}
         secrets: {type: array, items: {type: string}}
         governed: {type: boolean}
+        readOnly: {type: boolean, description: 'It changes nothing, so it needs no operation key.'}
         impact: {$ref: '#/components/schemas/OptionalDocument'}
         verify: {$ref: '#/components/schemas/OptionalDocument'}
     Action:
@@ -1607,6 +1614,7 @@ components:
 
     InvokeRequest:
       type: object
+      example: {operationKey: "hello:ann", input: {from: support@mail.example.com, to: [ann@example.com], subject: Hello, text: It works.}}
       additionalProperties: false
       properties:
         input: {$ref: '#/components/schemas/Document'}
@@ -1993,6 +2001,7 @@ components:
     PolicyEffect: {type: string, enum: [require_approval, auto_approve, auto_deny]}
     PolicyEdit:
       type: object
+      example: {name: Review every email, matchKind: action, matchActionName: send-email}
       additionalProperties: false
       properties:
         name: {type: string, minLength: 1, maxLength: 80}

@@ -123,7 +123,7 @@ func TestTheDocsShowTheWholeContract(t *testing.T) {
 			}
 			scope := "Any key may call this."
 			if _, needs, ok := strings.Cut(op.Description, "Needs "); ok {
-				scope = "Needs the scope " + strings.TrimSpace(strings.ReplaceAll(needs, "`", ""))
+				scope = "Needs " + strings.TrimSpace(strings.ReplaceAll(needs, "`", ""))
 			} else if !strings.Contains(op.Description, scope) {
 				t.Errorf("the contract gives %s no scope", op.OperationID)
 			}

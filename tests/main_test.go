@@ -132,7 +132,7 @@ func databaseURL(name string) string {
 func cleanEnv(settings ...string) []string {
 	env := []string{"GORACE=atexit_sleep_ms=0"}
 	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "ANLYON_") {
+		if !strings.HasPrefix(variable, "ANLYON_") && !strings.HasPrefix(variable, "OTEL_") {
 			env = append(env, variable)
 		}
 	}

@@ -142,6 +142,7 @@ func wireDefinition(v *actions.Version) wire.Definition {
 		Verify:                   profile.Template.Verify,
 		InputSchema:              profile.InputSchema,
 		Governed:                 true,
+		ReadOnly:                 profile.OnlyReads,
 	}
 	if v.Adapter == adapters.Declared {
 		shown.Secrets = profile.SecretNames()

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"anlyond/internal/tracing" //nolint:depguard // it imports nothing of ours
+	"anlyond/internal/tracing"
 )
 
 // traceCall adds a call that has ended to ctx's trace, with no more than its metric says. The provider is told nothing of the trace.

@@ -27,8 +27,8 @@ type Topic struct {
 type Operation struct {
 	ID, Method, Path, Summary string
 	Description               Prose
-	// Scopes is those of which a key needs one. It is empty if any key will do.
-	Scopes     []string
+	// Access says which scopes a key needs.
+	Access     Prose
 	Parameters []Field
 	Body       *Object
 	Responses  []Response
@@ -46,7 +46,7 @@ type Response struct {
 }
 
 // The contract ends each operation's description with its scopes.
-var needs = regexp.MustCompile("Needs `([^` ]+(?:` or `[^` ]+)*)`\\.\\s*$|Any key may call this\\.\\s*$")
+var needs = regexp.MustCompile(`Needs .+\s*$|Any key may call this\.\s*$`)
 
 // Read takes an OpenAPI document whose references are sound.
 func Read(document []byte) (*Reference, error) {
@@ -79,9 +79,7 @@ type writer struct {
 
 func (w *writer) add(method, path string, op operation) {
 	shown := Operation{ID: op.OperationID, Method: method, Path: path, Summary: op.Summary, Description: Prose(needs.ReplaceAllString(string(op.Description), ""))}
-	if match := needs.FindStringSubmatch(string(op.Description)); match != nil && match[1] != "" {
-		shown.Scopes = strings.Split(match[1], "` or `")
-	}
+	shown.Access = Prose(needs.FindString(string(op.Description)))
 	for _, p := range op.Parameters {
 		p = resolve(w.Components.Parameters, p.Ref, p)
 		shown.Parameters = append(shown.Parameters, w.parameter(p.Name, p.In, p))

@@ -16,7 +16,6 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -44,7 +43,7 @@ func FromEnvironment(ctx context.Context, replica uuid.UUID, log zerolog.Logger)
 	if strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true") || strings.EqualFold(variable("OTEL_TRACES_EXPORTER"), "none") {
 		return nil
 	}
-	collector, err := collectorFromEnvironment(log)
+	collector, err := collectorFromEnvironment(ctx, log)
 	if err != nil {
 		log.Error().Err(err).Msg("traces are off")
 	}
@@ -58,7 +57,7 @@ func FromEnvironment(ctx context.Context, replica uuid.UUID, log zerolog.Logger)
 		attribute.String("service.name", "anlyond"), attribute.String("service.version", info.Main.Version), attribute.Stringer("service.instance.id", replica),
 	), resource.WithFromEnv())
 	// A batcher drops spans when its queue is full, so no request ever waits for the collector.
-	provider := sdk.NewTracerProvider(sdk.WithBatcher(otlptrace.NewUnstarted(collector)), sdk.WithResource(described), sdk.WithIDGenerator(idGenerator{}))
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(collector), sdk.WithResource(described), sdk.WithIDGenerator(idGenerator{}))
 	return &Tracer{provider, provider.Tracer(scope), collector}
 }
 
@@ -69,7 +68,6 @@ func (t *Tracer) Close() {
 	if t == nil || t.collector.failing.Load() {
 		return
 	}
-	t.collector.closing.Store(true)
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	_ = t.provider.Shutdown(ctx) // the spans are lost, and nothing else

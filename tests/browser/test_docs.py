@@ -17,7 +17,7 @@ def test_a_reader_finds_an_operation_and_its_receipt(
     reader.sees_heading("API reference").is_accessible().follow("Ask for an action to be done")
     invoke = reader.sees_heading("Invocations").page.locator("#invoke")
     expect(invoke.get_by_role("heading", level=2)).to_be_in_viewport()
-    expect(invoke).to_contain_text("Needs the scope actions:invoke.")
+    expect(invoke).to_contain_text("Needs actions:invoke.")
     invoke.get_by_role("link", name="Invocation", exact=True).first.click()
     expect(reader.page.locator("#object-Invocation").get_by_text("guidance", exact=True)).to_be_in_viewport()
     reader.go("Secrets").is_accessible()

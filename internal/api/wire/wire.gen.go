@@ -674,7 +674,7 @@ type ActionAnswer struct {
 	Success bool   `json:"success"`
 }
 
-// ActionEdit defines model for ActionEdit.
+// ActionEdit Example: {"adapter":{"config":{"domain":"mail.example.com"},"credentialSecret":"RESEND_KEY","type":"resend.email_send"},"name":"send-email","requiresApproval":true}
 type ActionEdit struct {
 	// Adapter Null for a declared action.
 	Adapter *Adapter `json:"adapter"`
@@ -1043,8 +1043,11 @@ type Definition struct {
 	Impact                   OptionalDocument  `json:"impact"`
 
 	// InputSchema A JSON object whose numbers keep their digits.
-	InputSchema      Document         `json:"inputSchema"`
-	Method           string           `json:"method"`
+	InputSchema Document `json:"inputSchema"`
+	Method      string   `json:"method"`
+
+	// ReadOnly It changes nothing, so it needs no operation key.
+	ReadOnly         bool             `json:"readOnly"`
 	RequiresApproval bool             `json:"requiresApproval"`
 	Secrets          []string         `json:"secrets"`
 	URLTemplate      string           `json:"urlTemplate"`
@@ -1489,7 +1492,7 @@ type InvocationResolve struct {
 // InvocationStatus defines model for InvocationStatus.
 type InvocationStatus string
 
-// InvokeRequest defines model for InvokeRequest.
+// InvokeRequest Example: {"input":{"from":"support@mail.example.com","subject":"Hello","text":"It works.","to":["ann@example.com"]},"operationKey":"hello:ann"}
 type InvokeRequest struct {
 	// Compensates An effect that succeeded. It is only a link.
 	Compensates *string          `json:"compensates,omitempty"`
@@ -1696,7 +1699,7 @@ type PolicyAnswer struct {
 	Success bool   `json:"success"`
 }
 
-// PolicyEdit defines model for PolicyEdit.
+// PolicyEdit Example: {"matchActionName":"send-email","matchKind":"action","name":"Review every email"}
 type PolicyEdit struct {
 	// AcknowledgeBroadScope Needed to deny actions without naming one.
 	AcknowledgeBroadScope *bool `json:"acknowledgeBroadScope,omitempty"`
@@ -1992,6 +1995,8 @@ type SecretList struct {
 }
 
 // SecretPut A field that is left out keeps what is stored.
+//
+// Example: {"allowedHosts":["api.resend.com"],"value":"re_YOUR_KEY"}
 type SecretPut struct {
 	// AllowedHosts Required for a new secret, and never null. `.example.com` covers subdomains only.
 	AllowedHosts strictjson.Strings `json:"allowedHosts,omitempty"`
@@ -2177,6 +2182,8 @@ type Vote struct {
 type VoteDecision string
 
 // WantedConfiguration A section that is left out is left alone. A field that an entry leaves out takes its default, but `enabled` stays as it is.
+//
+// Example: {"limits":[{"amount":200,"dimension":"emails","name":"emails a day","period":"day"}]}
 type WantedConfiguration struct {
 	Actions []jsontext.Value `json:"actions,omitempty"`
 

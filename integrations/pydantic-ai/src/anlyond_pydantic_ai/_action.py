@@ -40,20 +40,12 @@ class Action(Generic[DepsT]):
             raise UserError(f"The fields of {self.name!r} are one string. Give a list.")
 
 
-def only_reads(action: Json) -> bool:
-    """Whether the server takes an action for a read, which its definition shows but does not say."""
-    if action["method"] != "GET" or action.get("impact") or action.get("verify"):
-        return False
-    request = json.dumps([action["urlTemplate"], action.get("headers"), action.get("bodyTemplate")])
-    return not re.search(r"\{\{\s*idempotencyKey", re.sub(r"\\[nrt]", " ", request))
-
-
 class Offer:
     """An action as a tool of one run."""
 
     def __init__(self, choice: Action[DepsT], action: Json, deps: DepsT) -> None:
         self.action: str = action["name"]
-        self.once = not (choice.repeatable or only_reads(action))
+        self.once = not (choice.repeatable or action["readOnly"])
         self._fields = choice.fields
         self._fixed = dict(choice.fixed(deps)) if choice.fixed else {}
         self._occasions = _occasions(choice.name, choice.each(deps)) if choice.each else None

@@ -19,7 +19,7 @@ from pydantic_ai import (
 from pydantic_ai.agent import AbstractAgent
 from pydantic_core import SchemaValidator, core_schema
 
-from ._action import Action, DepsT, Offer, only_reads
+from ._action import Action, DepsT, Offer
 from ._invoke import for_the_model, invoke
 from ._keys import name_of, operation_key
 from ._paused import Answers, Paused
@@ -93,7 +93,7 @@ class ActionToolset(AbstractToolset[DepsT]):
     ) -> Json:
         """Calls an action from a tool of your own, just as the action's tool would. Return its result."""
         key = None
-        if not only_reads(await self._get(action)):
+        if not (await self._get(action))["readOnly"]:
             key = operation_key(action, self._job_of(deps), None if occasion is None else name_of(occasion, "occasion"))
         return await self._invoke(action, dict(input), key, set())
 
