@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sabotage, cluster]
+  build-tags: [sabotage, cluster, deploy]
 
 linters:
   default: standard

@@ -17,6 +17,10 @@ services:
       - 127.0.0.1:${HOST_PORT:-4000}:4000
     depends_on:
       postgres: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, /anlyond, ready]
+      interval: 5s
+      start_period: 30m # for a long migration
     # Sends in flight get 25 s to finish. Docker's default of 10 would leave them unknown.
     stop_grace_period: 30s
     restart: unless-stopped

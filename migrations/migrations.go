@@ -16,6 +16,8 @@ import (
 	"github.com/pressly/goose/v3/lock"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"anlyond/internal/db"
 )
 
 //go:embed *.sql
@@ -24,7 +26,13 @@ var files embed.FS
 // Apply runs the migrations that are missing. Replicas that start together take
 // turns on a session lock, so pool must not go through a transaction pooler.
 func Apply(ctx context.Context, pool *pgxpool.Pool) error {
-	provider, err := newProvider(pool)
+	const everySecond, forTenMinutes = 1, 600
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forTenMinutes))
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files,
+		goose.WithSessionLocker(locker), goose.WithGoMigrations(riverSchema(pool, 2, 8)))
 	if err != nil {
 		return err
 	}
@@ -35,29 +43,12 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) error {
 	return nil
 }
 
-// Versions returns the database's schema, which is 0 if it has none, and this build's. It writes nothing.
-func Versions(ctx context.Context, pool *pgxpool.Pool) (stored, newest int64, err error) {
-	provider, err := newProvider(pool)
-	if err != nil {
-		return 0, 0, err
+// Stored returns the number of the database's schema, which is 0 if it has none. Asking goose would make its table.
+func Stored(ctx context.Context, pool *pgxpool.Pool) (number int64, err error) {
+	if begun, err := db.Value[bool](ctx, pool, `SELECT to_regclass($1) IS NOT NULL`, goose.DefaultTablename); err != nil || !begun {
+		return 0, err
 	}
-	defer provider.Close()
-	sources := provider.ListSources()
-	var begun bool // goose makes its table when it is asked anything
-	if err = pool.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, goose.DefaultTablename).Scan(&begun); begun {
-		stored, err = provider.GetDBVersion(ctx)
-	}
-	return stored, sources[len(sources)-1].Version, err
-}
-
-func newProvider(pool *pgxpool.Pool) (*goose.Provider, error) {
-	const everySecond, forTenMinutes = 1, 600
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(everySecond, forTenMinutes))
-	if err != nil {
-		return nil, err
-	}
-	return goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files,
-		goose.WithSessionLocker(locker), goose.WithGoMigrations(riverSchema(pool, 2, 8)))
+	return db.Value[int64](ctx, pool, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename)
 }
 
 // riverSchema takes River's tables to one of its own versions. River needs a

@@ -100,7 +100,8 @@ func TestAMistakeInAFileNamesItsLineAndChangesNothing(t *testing.T) {
 		{"    value: {env: RESEND_API_KEY}\n", "", ":3: value is missing"},
 		{"[api.resend.com]", "[api.example.com]", ":13: The secret RESEND_KEY may not go to api.resend.com"},
 		{"requiresApproval: true", "requireApproval: true", ":10: requireApproval is not a field"},
-		{"requiresApproval: true", "requiresApproval:", ":10: requiresApproval is null"},
+		{"requiresApproval: true", "requiresApproval:", ":10: A field or an item here has no value"},
+		{`recipients.all(r, r.endsWith("@staff.example.com"))`, "null", ":29: condition is null"},
 		{"requiresApproval: true", "requiresApproval: yes", ":10: requiresApproval has the wrong type. Give true or false"},
 		{"[support@mail.example.com]", "\n          - a@mail.example.com\n          - b@example.org", ":18: adapter.config.fromAddresses[1] is not on"},
 		{"limits:", "limit:", ":18: limit is not a field"},
@@ -158,10 +159,41 @@ func TestApplyLoosensNothingInPassing(t *testing.T) {
 	w.operator.withFile("apply", exampleFile()).ends(t, 0, `The action "send-email" is disabled`, `The policy "Our own people" is disabled`, "Nothing to change")
 	w.operator.withFile("apply", strings.Replace(exampleFile(), "    requiresApproval", "    enabled: true\n    requiresApproval", 1)).ends(t, 0, "- enabled: false")
 	w.agent.invoke("send-email", "k", object{"to": "bo@staff.example.com"}).is(202)
+}
 
-	const counted = "actions: [{name: note, urlTemplate: 'https://example.com/', impact: {dimension: notes, amount: '1', bound: exact}}]\n"
-	w.operator.withFile("apply", counted+"limits: [{name: notes, actionName: note, dimension: notes, amount: 1, period: day}]").succeeded(t)
-	w.operator.withFile("apply", "actions: [{name: note, urlTemplate: 'https://example.com/'}]").ends(t, 2, `impact no longer counts notes, which the limit "notes" caps`)
+func TestApplyLetsNoActionSlipPastALimitOrAPolicy(t *testing.T) {
+	w := bareWorld(t)
+	pay := func(fields string) string {
+		return "actions: [{name: pay, urlTemplate: 'https://example.com/'" + fields + "}]\n"
+	}
+	costing := func(unit string) string {
+		return ", impact: {dimension: money, unit: " + unit + ", amount: '1', bound: exact}"
+	}
+	const taking, slips = ", inputSchema: {type: object, additionalProperties: false, properties: {kind: {type: string}}}", `The limit "cap" would not cap this action`
+
+	early := w.limit(1, object{"actionName": "pay"})
+	w.operator.withFile("apply", pay("")).ends(t, 2, slips)
+	w.operator.call("DELETE", early, nil).is(200)
+	w.operator.withFile("apply", pay(costing("eur"))+"limits: [{name: cap, actionName: pay, dimension: money, currency: jpy, amount: 1, period: day}]").ends(t, 2, "currency is not the action's")
+	w.operator.withFile("plan", "limits: [{name: cap, dimension: emials, amount: 1, period: day}]").ends(t, 0, "caps nothing yet")
+
+	w.operator.withFile("apply", pay(costing("eur")+taking)+"limits: [{name: cap, dimension: money, currency: eur, amount: 1, period: day}]\n"+
+		"policies: [{name: no wires, matchKind: action, matchActionName: pay, conditions: {kind: wire}, effect: auto_deny}]").succeeded(t)
+	w.operator.withFile("apply", pay(taking)).ends(t, 2, slips)
+	w.operator.withFile("apply", pay(costing("usd")+taking)).ends(t, 2, slips)
+	w.operator.withFile("apply", pay(costing("eur")+strings.Replace(taking, "kind", "type", 1))).ends(t, 2, `The policy "no wires" would not fit`)
+}
+
+func TestApplyDoesNotGuessAmongThingsOfOneName(t *testing.T) {
+	w := bareWorld(t)
+	w.limit(1, nil)
+	w.limit(2, nil)
+	limit := func(amount string) string {
+		return "  - {name: cap, dimension: emails, period: total, amount: " + amount + "}\n"
+	}
+	w.operator.withFile("apply", "limits:\n"+limit("2"), "--prune").ends(t, 2, "cannot tell them apart")
+	w.operator.withFile("apply", "limits:\n"+limit("2")+limit("1")).ends(t, 2, "cannot tell them apart")
+	w.operator.withFile("apply", "limits:\n"+strings.Repeat(limit("1"), 1001)).ends(t, 2, "at most 1000")
 }
 
 func TestAnExportChangesNothingAndCopiesAnEnvironment(t *testing.T) {

@@ -77,6 +77,7 @@ func TestAnOperatorsCommands(t *testing.T) {
 
 	w.agent.run("halt").ends(t, 6, "environments:halt")
 	w.operator.run("halt", "--reason", "Looping").ends(t, 0, "production is halted")
+	w.operator.run("halt").ends(t, 0, "production is halted")
 	w.operator.get("/environment").is(200, "haltedReason", "Looping")
 	equal(t, "halted", gjson.Get(w.operator.run("resume", "--json").succeeded(t), "halted").Raw, "false")
 }
@@ -84,6 +85,9 @@ func TestAnOperatorsCommands(t *testing.T) {
 func TestCommandsSayWhyTheyCannotReachTheServer(t *testing.T) {
 	w := newWorld(t)
 	w.client("").run("limits").ends(t, 2, "set ANLYON_API_KEY")
+	byRole := []string{"ANLYON_BASE_URL=" + w.server.url, "ANLYON_OPERATOR_KEY=" + w.operator.key}
+	command(t, append(byRole, "ANLYON_API_KEY="), "limits").ends(t, 2, "missing or empty")
+	command(t, append(byRole, "ANLYON_API_KEY_FILE="+written(t, "key", w.agent.key+"\r\n")), "limits").ends(t, 6, "impact-limits:read")
 	w.client("anlyon_live_wrong").run("limits").ends(t, 6)
 	w.operator.run("limits", "--url", "localhost:4000").ends(t, 2, "ANLYON_BASE_URL")
 	redirecting := httptest.NewServer(http.RedirectHandler(w.server.url+"/api/v2/environment", http.StatusMovedPermanently))

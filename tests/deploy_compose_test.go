@@ -91,7 +91,11 @@ func TestDeployComposeReachesAFirstKey(t *testing.T) {
 		t.Errorf("the invitation is at %s", link)
 	}
 	equal(t, "a further setting in .env", env["ANLYON_PUBLIC_URL"], "https://anlyond.example.com")
+	check := arguments(service.Get("healthcheck.test"))
+	equal(t, "the health check's program", strings.Join(check[:2], " "), "CMD /anlyond")
+	command(t, c.env, check[2:]...).succeeded(t)
 	equal(t, "the exit code", c.stop(), 0)
+	command(t, c.env, check[2:]...).failed(t, "refused")
 }
 
 // arguments is nil where the image's own apply.

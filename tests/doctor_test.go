@@ -59,7 +59,7 @@ func TestTheDoctorTriesEachCredentialAndSendsNothing(t *testing.T) {
 	w.doctor("ANLYON_ROOT_KEY=").ends(t, 1, "fault    root key: ANLYON_ROOT_KEY is not set")
 	w.doctor("ANLYON_DATABASE_URL="+databaseURL("absent")).ends(t, 1, "fault    database", "absent")
 	w.doctor("ANLYON_DATABASE_DIRECT_URL="+databaseURL("postgres")).ends(t, 1, "fault    database: LISTEN hears nothing")
-	w.doctor("PGOPTIONS=-c default_transaction_read_only=on").ends(t, 1, "read-only")
+	w.doctor("PGOPTIONS=-c default_transaction_read_only=on").ends(t, 1, "It is read-only", "ok       root key")
 }
 
 func TestTheDoctorMakesAndMigratesNothing(t *testing.T) {

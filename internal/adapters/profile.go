@@ -18,7 +18,9 @@ type Profile struct {
 	// Fields is the input's members, in the order in which a reviewer reads them.
 	Fields     []Field
 	Dimensions []string
-	Secrets    []Secret
+	// Currency is that of the dimension money, if it counts that.
+	Currency string
+	Secrets  []Secret
 	// OnlyReads says that it changes nothing.
 	OnlyReads bool
 	// KeyRetention is how long the provider remembers an idempotency key; zero if it takes none.

@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"anlyond/internal/actions"
 	"anlyond/internal/api/wire"
@@ -72,9 +75,25 @@ func refuseEmpty(field string, value *string) error {
 	return nil
 }
 
+// refuseAnyNull goes further than an entry's own route, where null clears a field. Here one
+// that is left out is cleared, so a null is a slip, and it could make a policy match everything.
+func refuseAnyNull(entry jsontext.Value) (err error) {
+	gjson.ParseBytes(entry).ForEach(func(name, value gjson.Result) bool {
+		if value.Type == gjson.Null {
+			err = problem.Invalid(name.Str, "is null", "Give it a value, or leave it out.")
+		}
+		return err == nil
+	})
+	return err
+}
+
 // readSection reads each entry just as its own route reads a body. It keeps the first error in failure.
 func readSection[Body, Wanted any](failure *error, section string, raw []jsontext.Value, translate func(*Body) (Wanted, error)) []Wanted {
 	if raw == nil || *failure != nil {
+		return nil
+	}
+	if most := configuration.MostEntries(section); len(raw) > most {
+		*failure = problem.Invalid(section, fmt.Sprintf("has %d entries", len(raw)), fmt.Sprintf("Give at most %d.", most))
 		return nil
 	}
 	wanted := make([]Wanted, len(raw))
@@ -82,7 +101,7 @@ func readSection[Body, Wanted any](failure *error, section string, raw []jsontex
 		var body Body
 		var err error = problem.New(problem.Validation, "This entry is not an object with fields.", "Give its name and its other fields, or remove it.")
 		if one.Kind() == '{' {
-			if err = (codec{}).Unmarshal(one, &body); err == nil {
+			if err = cmp.Or(codec{}.Unmarshal(one, &body), refuseAnyNull(one)); err == nil {
 				wanted[i], err = translate(&body)
 			}
 		}

@@ -12,7 +12,6 @@ import (
 
 	"anlyond/internal/api/wire"
 	"anlyond/internal/strictjson"
-	"anlyond/internal/text"
 )
 
 type approvalCommands struct {
@@ -90,7 +89,7 @@ func approvalSheet(a *wire.Approval) *sheet {
 	s.add("Compensates", payload.Get("compensates").Str)
 	s.addJSON("Input", jsontext.Value(payload.Get("input").Raw))
 	for _, fact := range payload.Get("review").Array() {
-		s.add(text.Reveal(fact.Get("label").Str, ""), fact.Get("value").Str)
+		s.add(fact.Get("label").Str, fact.Get("value").Str)
 	}
 	return &s
 }
@@ -128,7 +127,7 @@ type approve struct {
 func (c approve) Run(ctx context.Context) error {
 	var input jsontext.Value
 	if c.Input != nil {
-		content, err := readInput(*c.Input, 1<<20)
+		content, err := readInput(ctx, *c.Input, 1<<20)
 		if input = jsontext.Value(content); err == nil {
 			err = strictjson.CheckAt("input", input, strictjson.MaxDepth)
 		}

@@ -18,6 +18,7 @@ import (
 type commands struct {
 	Serve serve `cmd:"" group:"run" help:"Run the service."`
 	Dev   dev   `cmd:"" group:"run" help:"Try anlyond on a throwaway database, with stand-ins for the providers."`
+	Ready ready `cmd:"" group:"run" help:"Succeed if the server on this machine reaches its database. For health checks."`
 
 	Remote remoteCommands `embed:"" group:"key"`
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ type fileFlags struct {
 }
 
 func (f fileFlags) send(ctx context.Context, dryRun bool) (*wire.Applied, error) {
-	source, err := readInput(f.File, configfile.MaxBytes)
+	source, err := readInput(ctx, f.File, configfile.MaxBytes)
 	if err != nil {
 		return nil, mistake{err}
 	}
@@ -39,11 +40,18 @@ func (f fileFlags) send(ctx context.Context, dryRun bool) (*wire.Applied, error)
 	return applied, err
 }
 
-func readInput(path string, mostBytes int) (string, error) {
-	if path == "-" {
-		return text.Read("the input", os.Stdin, mostBytes)
+func readInput(ctx context.Context, path string, mostBytes int) (content string, err error) {
+	if path != "-" {
+		return text.ReadFile(path, mostBytes)
 	}
-	return text.ReadFile(path, mostBytes)
+	// A read of standard input cannot be interrupted, and a read of this pipe can.
+	in, out := io.Pipe()
+	defer context.AfterFunc(ctx, func() { out.CloseWithError(errors.New("interrupted")) })()
+	go func() {
+		_, err := io.Copy(out, os.Stdin)
+		out.CloseWithError(err)
+	}()
+	return text.Read("the input", in, mostBytes)
 }
 
 type plan struct {

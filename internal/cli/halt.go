@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"anlyond/internal/api/wire"
+	"anlyond/internal/remote"
 )
 
 type halt struct {
@@ -13,17 +15,28 @@ type halt struct {
 }
 
 func (c halt) Run(ctx context.Context) error {
-	_, err := ask(ctx, c.remoteFlags, http.MethodPost, "/environment/halt", wire.HaltRequest{Reason: c.Reason}, func(e *wire.Environment) error {
-		return printLine(e.Slug+" is halted. No send begins until `anlyond resume`.", nil)
-	})
-	return err
+	return c.throwSwitch(ctx, "/environment/halt", wire.HaltRequest{Reason: c.Reason}, true)
 }
 
 type resume struct{ remoteFlags }
 
 func (c resume) Run(ctx context.Context) error {
-	_, err := ask(ctx, c.remoteFlags, http.MethodPost, "/environment/resume", nil, func(e *wire.Environment) error {
+	return c.throwSwitch(ctx, "/environment/resume", nil, false)
+}
+
+// throwSwitch succeeds if the switch stands so already, or an emergency's script would stop there.
+func (f remoteFlags) throwSwitch(ctx context.Context, path string, body any, halted bool) error {
+	show := func(e *wire.Environment) error {
+		if e.Halted {
+			return printLine(e.Slug+" is halted. No send begins until `anlyond resume`.", nil)
+		}
 		return printLine(e.Slug+" is running.", nil)
-	})
+	}
+	environment, err := ask(ctx, f, http.MethodPost, path, body, show)
+	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status == http.StatusConflict {
+		if environment, err = ask(ctx, f, http.MethodGet, "/environment", nil, show); err == nil && environment.Halted != halted {
+			return errors.New("someone else has just moved the switch")
+		}
+	}
 	return err
 }

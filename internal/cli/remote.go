@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
@@ -28,9 +29,10 @@ type remoteCommands struct {
 }
 
 type remoteFlags struct {
-	URL     string `env:"ANLYON_BASE_URL"                group:"Server" placeholder:"URL"  default:"http://${listen}" help:"The server's address."`
-	Key     string `env:"ANLYON_API_KEY,${key_variable}" group:"Server" placeholder:"KEY"  help:"An API key, which also chooses the environment."`
-	KeyFile string `env:"ANLYON_API_KEY_FILE"            group:"Server" placeholder:"FILE" help:"A file that holds the key."`
+	URL     string `env:"ANLYON_BASE_URL" group:"Server" placeholder:"URL" default:"http://${listen}" help:"The server's address."`
+	Key     string `env:"ANLYON_API_KEY" group:"Server" placeholder:"KEY" help:"An API key, which also chooses the environment. By default, ${key_variable}."`
+	KeyFile string `env:"ANLYON_API_KEY_FILE" group:"Server" placeholder:"FILE" help:"A file that holds the key."`
+	RoleKey string `env:"${key_variable}" hidden:""`
 	JSON    bool   `name:"json" help:"Print JSON, as the API has it."`
 }
 
@@ -38,11 +40,15 @@ func (f remoteFlags) server() (s remote.Server, err error) {
 	if s.URL, err = baseURL("ANLYON_BASE_URL", strings.TrimSpace(f.URL)); err != nil {
 		return s, mistake{err}
 	}
+	// Even an empty variable counts: a script that failed to fetch one environment's key must not go on with another's.
+	if _, set := os.LookupEnv("ANLYON_API_KEY"); !set && f.Key == "" && f.KeyFile == "" {
+		f.Key = f.RoleKey
+	}
 	switch s.Key, err = secretSetting("ANLYON_API_KEY", f.Key, f.KeyFile); {
 	case err != nil:
 		return s, mistake{err}
 	case s.Key == "":
-		return s, mistake{errors.New("there is no API key: set ANLYON_API_KEY to one that `anlyond keys create` printed")}
+		return s, mistake{errors.New("the API key is missing or empty: set ANLYON_API_KEY to one that `anlyond keys create` printed")}
 	case strings.ContainsFunc(s.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return s, mistake{errors.New("the API key has a space or a character that no key has: copy it again")}
 	}

@@ -3,9 +3,9 @@ package cli
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -13,12 +13,12 @@ import (
 	"anlyond/internal/text"
 )
 
-// A longer line would be folded by the terminal, where its rest could pass for a line of ours.
-const lineWidth = 70
+// A terminal would fold a wider line itself, and its rest could then pass for a line of ours.
+const sheetWidth = 79
 
-var plainName = regexp.MustCompile(`^\w[\w -]{0,39}$`)
+var plainName = regexp.MustCompile(`^\w[\w-]{0,39}$`)
 
-// A sheet shows one thing whole, as named values.
+// A sheet shows one thing whole, as named values. Only our own names stand at its left edge.
 type sheet struct{ strings.Builder }
 
 // add leaves out a value that is empty.
@@ -44,12 +44,12 @@ func (s *sheet) value(indent, name string, value gjson.Result) {
 	case value.Type != gjson.JSON || value.Raw == "{}" || value.Raw == "[]":
 		s.text(indent, name, value.Raw)
 	default:
-		fmt.Fprintf(s, "%s%s:\n", indent, name)
+		s.line(indent, "", name+":")
 		value.ForEach(func(key, member gjson.Result) bool {
-			label := strconv.Itoa(int(key.Num) + 1)
+			label := fmt.Sprintf("[%d]", int(key.Num)+1)
 			if value.IsObject() {
 				if label = key.Str; !plainName.MatchString(label) {
-					label = strconv.QuoteToASCII(label)
+					label = strconv.Quote(label)
 				}
 			}
 			s.value(indent+"  ", label, member)
@@ -60,34 +60,48 @@ func (s *sheet) value(indent, name string, value gjson.Result) {
 
 // text puts a bar before each line of a long value, so that none can pass for a name.
 func (s *sheet) text(indent, name, value string) {
-	value = text.Reveal(value, "\n")
-	if !strings.Contains(value, "\n") && len(indent+name+value) <= lineWidth+8 {
-		fmt.Fprintf(s, "%s%s: %s\n", indent, name, value)
+	if whole := name + ": " + value; !strings.Contains(value, "\n") && len(fold(reveal(whole), sheetWidth-len(indent))) == 1 {
+		s.line(indent, "", whole)
 		return
 	}
-	fmt.Fprintf(s, "%s%s:\n", indent, name)
+	s.line(indent, "", name+":")
 	for line := range strings.SplitSeq(value, "\n") {
-		bar := "│"
-		for _, part := range fold([]rune(line)) {
-			fmt.Fprintf(s, "%s  %s %s\n", indent, bar, string(part))
-			bar = "┆"
+		s.line(indent, "  │ ", line)
+	}
+}
+
+func (s *sheet) line(indent, bar, content string) {
+	const goesOn = "  ┆ "
+	parts := fold(reveal(content), sheetWidth-len(indent)-len([]rune(bar)))
+	s.WriteString(indent + bar + parts[0] + "\n")
+	if len(parts) > 1 {
+		for _, part := range fold(strings.Join(parts[1:], ""), sheetWidth-len(indent)-len([]rune(goesOn))) {
+			s.WriteString(indent + goesOn + part + "\n")
 		}
 	}
 }
 
-// fold breaks a line after a space where it can, and drops nothing.
-func fold(line []rune) (parts [][]rune) {
-	for len(line) > lineWidth {
-		end := lineWidth
-		for i, r := range slices.Backward(line[:lineWidth]) {
-			if r == ' ' && i > lineWidth/2 {
-				end = i + 1
-				break
-			}
+func reveal(foreign string) string { return text.Reveal(foreign, "") }
+
+// fold breaks a line into parts of at most width columns, after a space where it can. It drops nothing.
+func fold(line string, width int) (parts []string) {
+	start, afterSpace, used, usedToSpace := 0, 0, 0, 0
+	for i, r := range line {
+		columns := 1
+		if r >= '\u1100' { // the first that a terminal may draw double
+			columns = 2
 		}
-		parts, line = append(parts, line[:end]), line[end:]
+		if used+columns > width && i > start {
+			if usedToSpace < width/2 {
+				afterSpace, usedToSpace = i, used
+			}
+			parts, start, used, usedToSpace = append(parts, line[start:afterSpace]), afterSpace, used-usedToSpace, 0
+		}
+		if used += columns; unicode.IsSpace(r) {
+			afterSpace, usedToSpace = i+len(string(r)), used
+		}
 	}
-	return append(parts, line)
+	return append(parts, line[start:])
 }
 
 func (s *sheet) print() error {

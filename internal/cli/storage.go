@@ -128,7 +128,7 @@ func (f storageFlags) embed(ctx context.Context, s *storage, share bool) (url st
 		return running.URL, nil
 	}
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("ANLYON_DATABASE_URL is not set, and the embedded database did not start: %w", err)
 	}
 	s.closers = append(s.closers, s.embedded.Stop)
 	if !share {

@@ -55,7 +55,7 @@ func Read(name, source, dir string) (*File, error) {
 		return nil, err
 	}
 	f.root = tree.Content[0]
-	if err := f.refuseSlips(f.root, strings.Split(lineBreaks.Replace(source), "\n")); err != nil {
+	if err := f.refuseSlips(source); err != nil {
 		return nil, err
 	}
 	value, mistake := strictyaml.Value(tree, MaxBytes, maxDepth)

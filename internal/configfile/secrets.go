@@ -15,7 +15,8 @@ import (
 // A secret has at most 8,192 characters.
 const maxSecretBytes = 64 << 10
 
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+// A key has longer runs of letters and digits than a name.
+var variableName = regexp.MustCompile(`^[A-Z]{1,15}(_[A-Z0-9]{1,15})*$`)
 
 // fillSecrets replaces each {env: NAME} and {file: PATH} that stands for a secret.
 func (f *File) fillSecrets(members map[string]any, dir string) error {
@@ -50,6 +51,9 @@ func fetch(source any, dir string) (value string, err error) {
 			path = filepath.Join(dir, path)
 		}
 		if value, err = text.ReadFile(path, maxSecretBytes); err != nil {
+			if failed, ok := errors.AsType[*os.PathError](err); ok {
+				err = failed.Err
+			}
 			return "", fmt.Errorf("cannot be read: %w", err)
 		}
 	case os.Getenv(variable) != "":

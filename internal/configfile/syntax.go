@@ -2,6 +2,7 @@ package configfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -56,57 +57,30 @@ func (f *File) syntaxMistake(source string, err error) error {
 		failure := yaml.Unmarshal([]byte(strings.Join(lines[:from+i+1], "")), new(yaml.Node))
 		return failure != nil && failure.Error() == err.Error()
 	})
-	return f.at(line+1, "This is not YAML: %s. %s", text.Excerpt(parts[2]), likelyFix(lines[line], lines[max(line-1, 0)]))
+	complaint := parts[2]
+	if strings.HasPrefix(complaint, "unknown anchor") { // it would repeat a secret that begins with a star
+		complaint = "a * refers to nothing"
+	}
+	return f.at(line+1, "This is not YAML: %s. %s", text.Excerpt(complaint), likelyFix(lines[:line+1]))
 }
 
-func likelyFix(line, before string) string {
-	switch {
+var openQuote = regexp.MustCompile(`[:-] +("[^"]*|'[^']*)$`)
+
+// likelyFix takes the lines up to the one at fault.
+func likelyFix(lines []string) string {
+	line, before := lines[len(lines)-1], lines[max(len(lines)-2, 0)]
+	switch opened := slices.IndexFunc(lines, openQuote.MatchString); {
+	case strings.HasPrefix(line, "%"):
+		return "Remove this line."
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "Indent with spaces, and not with tabs."
 	case strings.ContainsFunc(before+line, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }):
 		return "This line or the one before has a no-break space, as copied text may. Type it again."
 	case strings.HasPrefix(line, "```"):
 		return "Remove the lines of backticks."
+	case opened >= 0:
+		return fmt.Sprintf("See that the quote on line %d is closed.", opened+1)
 	default:
 		return `Check its indentation, and put quotes round text that has ": " or begins with a sign such as * or {.`
 	}
-}
-
-// refuseSlips refuses what YAML reads without complaint, and as something other than what was meant.
-func (f *File) refuseSlips(n *yaml.Node, lines []string) error {
-	const quote = "Put straight quotes round it."
-	plain := n.Kind == yaml.ScalarNode && n.Style == 0
-	switch {
-	case n.Style&yaml.TaggedStyle != 0 || n.Kind == yaml.ScalarNode && beginsWith(lines, n, '!'):
-		return f.at(n.Line, "This text begins with !, which YAML takes for a tag and drops. %s", quote)
-	case plain && curlyQuoted.MatchString(n.Value):
-		return f.at(n.Line, "This text is in curly quotes, which would become part of it. %s", quote)
-	case plain && strings.TrimSpace(n.Value) != n.Value:
-		return f.at(n.Line, "This line has a space that is not a plain one, such as a no-break space. Type it again.")
-	}
-	for i, child := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.MappingNode {
-			return f.at(child.Line, "This text begins with {{, which YAML takes for an object. %s", quote)
-		}
-		if err := f.refuseSlips(child, lines); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var curlyQuoted = regexp.MustCompile(`^[“„‘][^“”‘]*[”“’]$`)
-
-// beginsWith looks at the source, since the tree keeps no trace of a lone "!".
-func beginsWith(lines []string, n *yaml.Node, sign rune) bool {
-	if n.Line > len(lines) || !strings.ContainsRune(lines[n.Line-1], sign) {
-		return false
-	}
-	column := 0
-	for _, r := range lines[n.Line-1] {
-		if column++; column == n.Column {
-			return r == sign
-		}
-	}
-	return false
 }

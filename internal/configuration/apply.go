@@ -152,7 +152,7 @@ func (r *run) settleLimits(ctx context.Context) error {
 		declare: func(place int, present *limits.Limit) (*limits.Limit, []string, error) {
 			limit, err := limits.Declare(ctx, r.change, present, r.wanted.Limits[place])
 			if err == nil && present == nil {
-				err = r.operations.checkCounted(limit.Rule)
+				err = r.checkNewLimit(limit)
 			}
 			return limit, nil, err
 		},

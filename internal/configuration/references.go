@@ -8,10 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"anlyond/internal/actions"
 	"anlyond/internal/adapters"
 	"anlyond/internal/db"
-	"anlyond/internal/limits"
 	"anlyond/internal/problem"
 	"anlyond/internal/vault"
 )
@@ -23,39 +21,22 @@ func (o operations) Operations(context.Context, db.Querier, uuid.UUID) (map[stri
 	return o, nil
 }
 
-// checkCounted refuses a limit that names an action and would cap nothing. Made alone, a limit
-// may come before its action; here they come together, so it is a slip.
-func (o operations) checkCounted(rule limits.Rule) error {
-	switch {
-	case rule.ActionName == nil:
-		return nil
-	case o[*rule.ActionName] == nil:
-		return problem.Invalid("actionName", problem.Quote(*rule.ActionName)+" is not the name of an action", "Correct it, or list that action.")
-	}
-	switch counted := o[*rule.ActionName].Profile().Dimensions; {
-	case slices.Contains(counted, rule.Dimension):
-		return nil
-	case len(counted) == 0:
-		return problem.Invalid("dimension", "is not counted by the action, which has no impact", "Declare its impact.")
-	default:
-		return problem.Invalid("dimension", "is not counted by the action", problem.OneOf(counted...))
-	}
-}
-
 // checkDependants refuses a change that would break something that stays, listed or not.
 func (r *run) checkDependants(ctx context.Context) error {
-	if !slices.ContainsFunc(r.outcome.Changes, func(c Change) bool { return c.Before != nil }) {
+	if len(r.outcome.Changes) == 0 {
 		return nil
 	}
 	keyring := r.Vault.Load(r.change.Tx, r.change.ID)
 	after, err := r.read(ctx, r.change.Tx, r.change.ID)
 	for _, change := range r.outcome.Changes {
 		switch {
-		case err != nil || change.Before == nil:
-		case change.Kind == "secret":
+		case err != nil:
+		case change.Kind == "secret" && change.Before != nil:
 			err = r.checkUsers(after, keyring, change)
+		case change.Kind == "action" && change.After == nil:
+			err = checkUnnamed(after, change)
 		case change.Kind == "action":
-			err = r.checkSafeguards(after, change)
+			err = r.checkStillGoverned(after, change)
 		}
 	}
 	return err
@@ -90,20 +71,15 @@ func (r *run) checkUsers(after State, keyring *vault.Keyring, secret Change) err
 	return nil
 }
 
-// checkSafeguards catches an action that is renamed, or no longer counted, while its limits and policies stay behind.
-func (r *run) checkSafeguards(after State, action Change) error {
+// checkUnnamed catches an action that is renamed while its limits and policies stay behind.
+func checkUnnamed(after State, action Change) error {
 	for _, limit := range after.Limits {
-		switch {
-		case limit.ActionName == nil || *limit.ActionName != action.Name:
-		case action.After == nil:
+		if limit.ActionName != nil && *limit.ActionName == action.Name {
 			return stillNeeded("actions", action, "limit", limit.Name)
-		case r.operations.checkCounted(limit.Rule) != nil && slices.Contains(action.Before.(*actions.Action).Operation.Profile().Dimensions, limit.Dimension):
-			return Within("actions", slices.IndexFunc(r.drafts, func(a *actions.Action) bool { return a.Name == action.Name }),
-				problem.Invalid("impact", fmt.Sprintf("no longer counts %s, which the limit %s caps", limit.Dimension, problem.Quote(limit.Name)), "Keep it, or remove that limit too."))
 		}
 	}
 	for _, policy := range after.Policies {
-		if action.After == nil && policy.Enabled && policy.Names(action.Name) {
+		if policy.Enabled && policy.Names(action.Name) {
 			return stillNeeded("actions", action, "policy", policy.Name)
 		}
 	}

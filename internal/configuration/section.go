@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"anlyond/internal/problem"
@@ -49,6 +50,9 @@ func (s section[Thing]) settle(outcome *Outcome, prune bool) ([]*Thing, error) {
 		if err != nil {
 			return nil, Within(s.field, place, err)
 		}
+		if after != present && present != nil && s.sharing(s.nameOf(present)) > 1 {
+			return nil, Within(s.field, place, s.ambiguous())
+		}
 		change := Change{Kind: s.kind, Name: s.nameOf(after), After: after}
 		if present != nil {
 			change.Before, change.Hidden = present, hidden
@@ -61,7 +65,7 @@ func (s section[Thing]) settle(outcome *Outcome, prune bool) ([]*Thing, error) {
 }
 
 // match pairs each entry with the thing of its name, or nil. The API lets limits share a name
-// and subscriptions a URL, so those that do are paired in order.
+// and subscriptions a URL. Those that do are paired in order, and can only all stay or all go.
 func (s section[Thing]) match() (paired, unlisted []*Thing, err error) {
 	free, seen, taken := map[string][]*Thing{}, map[string]bool{}, map[*Thing]bool{}
 	for i := range s.present {
@@ -78,11 +82,27 @@ func (s section[Thing]) match() (paired, unlisted []*Thing, err error) {
 		seen[name], taken[paired[place]] = name != "", true
 	}
 	for i := range s.present {
-		if !taken[&s.present[i]] {
-			unlisted = append(unlisted, &s.present[i])
+		if thing := &s.present[i]; !taken[thing] && seen[s.nameOf(thing)] {
+			return nil, nil, Within(s.field, slices.Index(s.wanted, s.nameOf(thing)), s.ambiguous())
+		} else if !taken[thing] {
+			unlisted = append(unlisted, thing)
 		}
 	}
 	return paired, unlisted, nil
+}
+
+func (s section[Thing]) sharing(name string) (count int) {
+	for i := range s.present {
+		if s.nameOf(&s.present[i]) == name {
+			count++
+		}
+	}
+	return count
+}
+
+func (s section[Thing]) ambiguous() error {
+	return problem.New(problem.Conflict, "The environment has several "+s.field+" that go by this one's name or URL, so a file cannot tell them apart.",
+		"List them all as an export does, or first change or delete one through the API.")
 }
 
 func (s section[Thing]) someOf(things []*Thing) string {

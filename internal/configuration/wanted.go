@@ -30,6 +30,14 @@ type Wanted struct {
 	Subscriptions []Subscription
 }
 
+// MostEntries bounds a section, since sends wait while it is applied.
+func MostEntries(section string) int {
+	if section == "actions" {
+		return 5000
+	}
+	return 1000
+}
+
 // A Secret keeps its value if Put has none.
 type Secret struct {
 	Name string

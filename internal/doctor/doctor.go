@@ -104,7 +104,8 @@ func (d Doctor) checkClock(other string, databaseAhead time.Duration) {
 
 func (d Doctor) checkSchema(ctx context.Context) (current bool, err error) {
 	const subject = "schema"
-	stored, newest, err := migrations.Versions(ctx, d.DirectPool)
+	newest := migrations.Latest()
+	stored, err := migrations.Stored(ctx, d.Pool)
 	switch {
 	case err != nil:
 	case stored < newest:
@@ -133,7 +134,7 @@ func (d Doctor) checkRootKey(ctx context.Context, schemaIsCurrent bool) (secrets
 		d.report(adapters.Sound, subject, "It is well formed, and will be the database's once a server starts.")
 		return nil, nil
 	}
-	if secrets, err = vault.Open(ctx, d.Pool, key); errors.Is(err, vault.ErrWrongRootKey) {
+	if secrets, err = vault.Inspect(ctx, d.Pool, key); errors.Is(err, vault.ErrWrongRootKey) {
 		d.report(adapters.Broken, subject, "%v", err)
 		return nil, nil
 	} else if err == nil {

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,9 +76,16 @@ func (a *Active) Holds(actionName string, request adapters.Request, now time.Tim
 	return holds, nil
 }
 
+// Caps reports whether the rule counts what an action does, for some resource or all.
+func (r *Rule) Caps(actionName string, action *adapters.Profile) bool {
+	return slices.ContainsFunc(action.Dimensions, func(dimension string) bool { return r.counts(actionName, dimension, action.Currency) })
+}
+
+func (r *Rule) counts(actionName, dimension, currency string) bool {
+	return r.Dimension == dimension && (r.Currency == nil || *r.Currency == currency) && (r.ActionName == nil || *r.ActionName == actionName)
+}
+
 func (r *Rule) covers(actionName string, target adapters.Target, quantity adapters.Quantity) bool {
-	return r.Dimension == quantity.Dimension &&
-		(r.Currency == nil || *r.Currency == quantity.Currency) &&
-		(r.ActionName == nil || *r.ActionName == actionName) &&
+	return r.counts(actionName, quantity.Dimension, quantity.Currency) &&
 		(r.ResourcePrefix == nil || strings.HasPrefix(strings.ToLower(target.ResourceKey), strings.ToLower(*r.ResourcePrefix)))
 }

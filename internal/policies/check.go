@@ -1,6 +1,8 @@
 package policies
 
 import (
+	"bytes"
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -77,9 +79,9 @@ func (s *schema) celType() *cel.Type {
 	return cel.DynType
 }
 
-// checkAgainst refuses a condition that does not compile, and matchers that no
+// CheckAgainst refuses a condition that does not compile, and matchers that no
 // input of an action could meet. Without a schema, the input may be anything.
-func (r *Rule) checkAgainst(action *adapters.Profile) error {
+func (r *Rule) CheckAgainst(action *adapters.Profile) error {
 	// A declared action's input stays as it was given. A rule for every action may meet an email.
 	normalised := r.ActionName == nil || slices.ContainsFunc(action.Fields, func(f adapters.Field) bool { return f.Fold != nil })
 	known, input := maps.Clone(fixedShapes), shape{members: map[string]*cel.Type{}, open: true}
@@ -112,6 +114,31 @@ func (r *Rule) checkAgainst(action *adapters.Profile) error {
 		}
 	}
 	return nil
+}
+
+var inputMember = regexp.MustCompile(`(?:input|verbatim)\.(\w+)`)
+
+// likeliestFirst begins with the actions whose schema mentions each member that the rule
+// does. Sends wait while a rule is checked, and each action that is tried costs a compilation.
+func (r *Rule) likeliestFirst(operations map[string]adapters.Operation) []*adapters.Profile {
+	equals, _ := members(r.Equals) // it has been checked
+	var quoted [][]byte
+	for name := range equals {
+		quoted = append(quoted, []byte(`"`+name+`"`))
+	}
+	for _, mention := range inputMember.FindAllStringSubmatch(*cmp.Or(r.Condition, new("")), -1) {
+		quoted = append(quoted, []byte(`"`+mention[1]+`"`))
+	}
+	var likely, others []*adapters.Profile
+	for _, operation := range operations {
+		action := operation.Profile()
+		if slices.ContainsFunc(quoted, func(name []byte) bool { return !bytes.Contains(action.InputSchema, name) }) {
+			others = append(others, action)
+		} else {
+			likely = append(likely, action)
+		}
+	}
+	return append(likely, others...)
 }
 
 var addressLike = regexp.MustCompile(`^(?:[^<>]*<)?[\w.+-]*@[\w-]+\.[\w.-]+>?$`)

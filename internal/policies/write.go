@@ -168,16 +168,16 @@ func (s Service) checkReferences(ctx context.Context, change *environments.Chang
 	case rule.ActionName != nil && operations[*rule.ActionName] == nil:
 		return problem.Invalid("matchActionName", problem.Quote(*rule.ActionName)+" is not the name of an action", "Create the action first.")
 	case rule.ActionName != nil:
-		return rule.checkAgainst(operations[*rule.ActionName].Profile())
+		return rule.CheckAgainst(operations[*rule.ActionName].Profile())
 	case rule.Kind != Action || len(operations) == 0:
-		return rule.checkAgainst(&adapters.Profile{})
+		return rule.CheckAgainst(&adapters.Profile{})
 	}
 	// A rule for every action must fit at least one. There may be thousands, so first see if it could fit any.
-	if err := rule.checkAgainst(&adapters.Profile{}); err != nil {
+	if err := rule.CheckAgainst(&adapters.Profile{}); err != nil {
 		return err
 	}
-	for _, operation := range operations {
-		if err = rule.checkAgainst(operation.Profile()); err == nil {
+	for _, action := range rule.likeliestFirst(operations) {
+		if err = rule.CheckAgainst(action); err == nil {
 			break
 		}
 	}

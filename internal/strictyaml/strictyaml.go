@@ -89,7 +89,10 @@ func (r *reader) mapping(n *yaml.Node, depth int) map[string]any {
 		}
 	}
 	for _, other := range merged {
-		others, _ := other.(map[string]any)
+		others, ok := other.(map[string]any)
+		if !ok {
+			r.fail(n, "has a << that is not followed by an object", "Write it as <<: *name.")
+		}
 		for key, value := range others {
 			if _, given := members[key]; !given {
 				members[key] = value

@@ -79,6 +79,16 @@ func Open(ctx context.Context, pool *pgxpool.Pool, root *RootKey) (*Vault, error
 	return v, nil
 }
 
+// Inspect is Open for a database that has a root key, and writes and locks nothing.
+func Inspect(ctx context.Context, pool *pgxpool.Pool, root *RootKey) (*Vault, error) {
+	v := &Vault{pool: pool}
+	v.root.Store(root)
+	if _, err := v.meet(ctx, pool, ""); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
 // A Put is a secret's new value. Nil fields keep what is stored.
 type Put struct {
 	Value             string

@@ -130,7 +130,7 @@ func (o *operation) describeItself() (err error) {
 		}
 	}
 	if o.Impact != nil {
-		p.Dimensions = []string{o.Impact.Dimension}
+		p.Dimensions, p.Currency = []string{o.Impact.Dimension}, o.Impact.currency()
 		p.Template.Impact, err = json.Marshal(o.Impact)
 	}
 	if o.Verify != nil && err == nil {

@@ -61,14 +61,18 @@ func (o *operation) parseImpact() error {
 	return nil
 }
 
+func (i *impact) currency() string {
+	if i.Dimension == money.Dimension {
+		return i.Unit
+	}
+	return ""
+}
+
 func (i *impact) of(v *values) ([]adapters.Quantity, error) {
 	if i == nil {
 		return nil, nil
 	}
-	quantity := adapters.Quantity{Dimension: i.Dimension, AtMost: i.Bound != "exact"}
-	if i.Dimension == money.Dimension {
-		quantity.Currency = i.Unit
-	}
+	quantity := adapters.Quantity{Dimension: i.Dimension, Currency: i.currency(), AtMost: i.Bound != "exact"}
 	amount, field := new(big.Rat).Set(i.factor), i.member.String()
 	switch value := v.data(i.member); {
 	case i.member.source == "":

@@ -26,7 +26,7 @@ func (o *operation) Examine(ctx context.Context, credentials adapters.Credential
 	case status == http.StatusUnauthorized && reply.Name == "restricted_api_key":
 		return adapters.Found(response, adapters.Weak, "Its Resend key is sending-only, so emails are never confirmed, an unknown one cannot be searched for, "+
 			"and the domain cannot be checked. Store a key with full access.")
-	case adapters.Refuses(status) && status != http.StatusTooManyRequests:
+	case reply.Name != "" && adapters.Refuses(status) && status != http.StatusTooManyRequests:
 		return adapters.Found(response, adapters.Broken, "Resend refuses its key: %s. Store a working one.", reply.describe(status))
 	default:
 		return adapters.Found(response, adapters.Weak, "It could not be checked, as Resend answered %s. Try again.", reply.describe(status))

@@ -23,7 +23,7 @@ func (o *operation) Examine(ctx context.Context, credentials adapters.Credential
 		}
 		var found object
 		switch status := response.Status; {
-		case adapters.Refuses(status) && status != http.StatusTooManyRequests:
+		case readFailure(response).Type != "" && adapters.Refuses(status) && status != http.StatusTooManyRequests:
 			return adapters.Found(response, adapters.Broken, "Its Stripe key cannot read %s, so refunds will fail: %s.", read.what, readFailure(response).describe(status))
 		case status != http.StatusOK:
 			return adapters.Found(response, adapters.Weak, "It could not be checked, as Stripe answered %s. Try again.", readFailure(response).describe(status))

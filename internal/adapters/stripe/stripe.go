@@ -111,6 +111,7 @@ func (c *config) profileWith(secret string) adapters.Profile {
 			{Name: "reason", Label: "Reason", Kind: adapters.Line, Hint: problem.OneOf(reasons...)},
 		},
 		Dimensions:   []string{money.Dimension, mutations},
+		Currency:     c.Currency,
 		Secrets:      adapters.ProviderKey(secret, keyForms[c.Mode], "a Stripe key that begins with sk_"+c.Mode+"_ or rk_"+c.Mode+"_"),
 		KeyRetention: day,
 		Lookup:       "A refund is read by its id, or searched for by its tag among those of its payment.",
