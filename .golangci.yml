@@ -26,7 +26,7 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,tracing,replicas,jobs}/**'
+            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,tracing,erasure,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency,
                   anlyond/internal/tracing]

@@ -47,7 +47,7 @@ func (o outcome) ends(t testing.TB, code int, fragments ...string) outcome {
 	return o
 }
 
-func exampleFile() string { return string(must(os.ReadFile("../examples/deploy/anlyon.yaml"))) }
+func exampleFile() string { return string(must(os.ReadFile("testdata/anlyon.yaml"))) }
 
 func bareWorld(t *testing.T) *world {
 	w := emptyWorld(t, "migrated")

@@ -93,7 +93,7 @@ def example(server, tmp_path):
     def run(script, *args):
         return subprocess.run(
             [sys.executable, ROOT / "examples" / "support-agent" / script, *args],
-            env=os.environ | server.settings | {"RESEND_API_KEY": "re_only_a_stand_in"},
+            env=os.environ | server.settings,
             cwd=tmp_path,
             stdout=subprocess.PIPE,
             text=True,

@@ -32,8 +32,9 @@ func (f remoteFlags) throwSwitch(ctx context.Context, path string, body any, hal
 		}
 		return printLine(e.Slug+" is running.", nil)
 	}
-	environment, err := ask(ctx, f, http.MethodPost, path, body, show)
+	_, err := ask(ctx, f, http.MethodPost, path, body, show)
 	if refusal, ok := errors.AsType[*remote.Refusal](err); ok && refusal.Status == http.StatusConflict {
+		var environment *wire.Environment
 		if environment, err = ask(ctx, f, http.MethodGet, "/environment", nil, show); err == nil && environment.Halted != halted {
 			return errors.New("someone else has just moved the switch")
 		}

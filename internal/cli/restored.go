@@ -39,6 +39,6 @@ func (c restored) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "Every environment is halted. Start a server, which looks up what is in doubt, and resume each\n"+
-		"with POST /api/v2/environment/resume once you have checked its keys, secrets and limits.")
+		"with `anlyond resume` once you have checked its keys, secrets and limits.")
 	return nil
 }

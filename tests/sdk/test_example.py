@@ -18,8 +18,14 @@ TICKET = ("agent.py", "42", "ann@example.com", "Where is my order?")
 
 
 @pytest.fixture(autouse=True)
-def configured(example):
-    example("configure.py")
+def configured(server):
+    root = Path(__file__).parents[2]
+    subprocess.run(
+        [root / "bin" / "anlyond", "apply"],
+        cwd=root / "examples" / "support-agent",
+        env=os.environ | server.settings | {"RESEND_API_KEY": "re_only_a_stand_in"},
+        check=True,
+    )
 
 
 def newest_approval(server):
@@ -31,7 +37,6 @@ def grade(server):
 
 
 def test_approved(server, example):
-    example("configure.py")
     assert example(*TICKET) == "Waiting for an approver.\n"
     assert example(*TICKET) == "Still waiting.\n"
     approval = newest_approval(server)

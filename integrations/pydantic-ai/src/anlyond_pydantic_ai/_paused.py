@@ -110,6 +110,8 @@ class Answers:
             return None
         if approval["status"] != "approved":
             return ToolDenied(f"This was not done, because {_why_not(approval)}; tell the user.")
+        if approval["payload"].get("erased"):  # what was approved can no longer be told
+            return ToolDenied("This was not done, because its approval is so old that it was erased; tell the user.")
         self.results.metadata[call.tool_call_id] = {"approvalId": approval["id"]}
         return ToolApproved(override_args=_edited(call, approval["edit"]) if approval["edit"] else None)
 
