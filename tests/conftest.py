@@ -49,8 +49,26 @@ class Server:
 
     def sql(self, statement):
         """For what would otherwise take a long wait."""
+        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--command", statement, self.database_url()], check=True)
+
+    def database_url(self):
         [published] = Path(self.data_dir).rglob("database-url")
-        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--command", statement, published.read_text()], check=True)
+        return published.read_text()
+
+    @contextmanager
+    def erasing(self):
+        """A second replica, which erases what ended a week ago."""
+        settings = {
+            "ANLYON_DATABASE_URL": self.database_url(),
+            "ANLYON_ROOT_KEY_FILE": f"{self.data_dir}/root-key",
+            "ANLYON_LISTEN": "127.0.0.1:0",
+            "ANLYON_ERASE_AFTER": "7d",
+        }
+        with subprocess.Popen([ROOT / "bin" / "anlyond", "serve"], env=os.environ | settings) as replica:
+            try:
+                yield
+            finally:
+                replica.terminate()
 
     def stop(self):
         """Returns what its stand-ins said."""

@@ -16,11 +16,12 @@ import jsonschema
 import pytest
 from anlyon import AsyncClient, AuthenticationError, Client, RetryConfig, ValidationError
 from anlyond_pydantic_ai import Action, ActionToolset, Paused, Unanswered
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 from pydantic_ai import (
     Agent,
     ApprovalRequired,
     CallDeferred,
+    Conversation,
     DeferredToolRequests,
     DeferredToolResults,
     ModelResponse,
@@ -29,7 +30,9 @@ from pydantic_ai import (
     ToolCallPart,
     UserError,
 )
+from pydantic_ai.capabilities import Capability
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.test import TestModel
 
 ROOT = Path(__file__).parents[2]
 EMAIL = {"from": "support@mail.example.com", "to": ["ann@example.com"], "subject": "Hi", "text": "Hello"}
@@ -117,6 +120,10 @@ class World:
         while not (new := [one for one in self.approvals.list(status="pending") if one["id"] not in self.old]):
             time.sleep(0.02)
         return new[0]["id"]
+
+    def age(self, action, span):
+        self.server.sql(f"""UPDATE invocations SET created_at = created_at - interval '{span}',
+            completed_at = completed_at - interval '{span}' WHERE action_name = '{action}'""")
 
     def edit(self, approval, input):
         self.server.rest("APPROVER", "POST", f"/approvals/{approval}/approve", {"input": input})
@@ -270,13 +277,21 @@ def test_only_a_new_call_retries_a_failure_or_a_refusal(w):
     note, text = w.action(impact={"dimension": "notes", "amount": "1", "bound": "exact"}), {"text": "x"}
     w.status = 422
     assert (w.run(note, text)[0]["grade"], len(w.got)) == ("failed", 1)
+    w.age(note, "3 s")
     limits, w.status = w.server.operator.impact_limits, 200
     limit = limits.create(name=note, action_name=note, dimension="notes", period="day", amount=0)
     told = w.run(note, {"text": 7}, text)
     assert ("input.text" in told[0], told[1]["grade"]) == (True, "refused")
     limits.update(limit["id"], amount=5)
+    w.age(note, "3 s")
     assert [one["grade"] for one in w.run(note, [text, text, {"text": "y"}], text)] == ["acknowledged"] * 4
     assert len(w.got) == 2
+
+
+def test_a_clock_that_is_ahead_makes_no_second_try(w, monkeypatch):
+    note, w.status, now = w.action(), 422, time.time
+    monkeypatch.setattr(time, "time", lambda: now() + 1)
+    assert (w.run(note, {"text": "x"})[0]["grade"], len(w.got)) == ("failed", 1)
 
 
 def test_nothing_retries_doubt_or_a_cancel(w):
@@ -284,12 +299,14 @@ def test_nothing_retries_doubt_or_a_cancel(w):
     doubt, again = w.run(note, {"text": "x"}, {"text": "y"})
     assert doubt["grade"] == again["grade"] == "unknown"
     w.server.operator.actions.resolve_invocation(doubt["invocationId"], outcome="failed", evidence="Not there.")
+    w.age(note, "3 s")
     assert "once in doubt" in w.run(note, {"text": "x"})[0]
 
     toolset = w.toolset(held)
     agent = Script([(held, {"text": "x"})]).agent(toolset)
     [invocation] = toolset.resume_sync(agent, agent.run_sync("Go")).ids
     w.server.rest("OPERATOR", "POST", f"/actions/invocations/{invocation}/cancel")
+    w.age(held, "3 s")
     assert {one["invocationId"] for one in w.run(held, {"text": "x"}, {"text": "y"})} == {invocation}
     assert len(w.got) == 1
 
@@ -305,7 +322,7 @@ def test_a_halt_is_told_and_uses_no_key(w):
     assert w.got == [{"text": "y"}]
 
 
-@pytest.mark.parametrize("fault", [None, (503, b"Busy")])
+@pytest.mark.parametrize("fault", [None, (503, b"Busy"), (429, b"Slow down"), (429, b'{"message": "Slow down"}')])
 def test_a_lost_answer_ends_the_run_and_sends_once(w, fault):
     note, to_lose = w.action(), [100]
 
@@ -371,6 +388,16 @@ def test_calls_decided_at_different_times_and_a_second_pause(w):
     assert ("Call instead." in denied["guidance"], sent["grade"]) == (True, "acknowledged")
     assert ('from "2" to "Two"' in edited["guidance"], edited["edit"]) == (True, {"to": {"text": "Two"}})
     assert w.got == [{"text": "Two"}, {"text": "3"}]
+
+
+def test_the_model_is_told_what_was_edited_and_not_what_is_fixed(w):
+    note = w.action(requiresApproval=True)
+    toolset, script = w.toolset(Action(note, fixed=lambda _: {"to": "ann"})), Script([(note, {"text": "1"})])
+    agent = script.agent(toolset)
+    run = agent.run_sync("Go")
+    w.edit(w.pending(), {"to": "ann", "text": "One"})
+    toolset.resume_sync(agent, run)
+    assert (script.told[0]["edit"], w.got) == ({"to": {"text": "One"}}, [{"text": "One", "to": "ann"}])
 
 
 def test_a_pause_that_an_earlier_release_stored_still_opens():
@@ -440,6 +467,150 @@ def test_a_local_tool_runs_with_just_what_was_approved(w):
     expected = [("plain", 1, True, b"t", ids["plain"]), ("edited", 3, False, b"t", ids["edited"])]
     assert sorted(ran, key=str) == sorted([*expected, Window(minutes=9, loud=True)], key=str)
     assert 'denied it with the note "Not on a Friday."' in str(agent.script.told)
+
+
+class Login(BaseModel):
+    user: str
+    password: SecretStr
+    zone: str = Field("all", validation_alias="Zone")
+
+
+ANN = {"user": "ann", "password": "pw"}
+HIDDEN = ANN | {"password": "**********", "zone": "all"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "change", "runs_with"),
+    [
+        ("wipe", {}, {"share": 2}, (False, 2.0, b"abc", "k", {"a", "b"})),
+        ("wipe", {}, {"disks": ["d", "c"]}, (False, 1, b"abc", "k", {"c", "d"})),
+        ("wipe", {}, {"disks": ["c", "d"]}, (False, 1, b"abc", "k", {"c", "d"})),
+        ("wipe", {}, {"force": "true"}, None),  # which a policy on force == true does not match
+        ("wipe", {}, {"force": 1}, None),
+        ("wipe", {}, {"force": "perhaps"}, None),
+        ("wipe", {}, {"token": "eHl6"}, None),  # would be those four letters, and not what they encode
+        ("log_in", ANN, {"login": HIDDEN | {"user": "bo"}}, ("bo", "pw", "all")),
+        ("log_in", ANN, {"login": HIDDEN | {"usr": "bo"}}, None),
+        ("log_in", ANN | {"Zone": "eu"}, {"login": HIDDEN | {"user": "bo", "zone": "eu"}}, None),
+        ("log_in_all", {"logins": [ANN, ANN]}, {"logins": [HIDDEN]}, None),
+    ],
+)
+def test_an_edited_tool_runs_with_the_edit_or_not_at_all(w, tool, given, change, runs_with):
+    toolset, script, ran = w.toolset(), Script([(tool, given)]), []
+    agent, secret, both = script.agent(toolset), SecretStr("k"), frozenset("ab")
+
+    @agent.tool_plain(requires_approval=True)
+    def wipe(
+        force: bool = False,
+        share: float = 1,
+        token: bytes = b"abc",
+        key: SecretStr = secret,
+        disks: frozenset[str] = both,
+    ):
+        ran.append((force, share, token, key.get_secret_value(), disks))
+
+    @agent.tool_plain(requires_approval=True)
+    def log_in(login: Login):
+        ran.append((login.user, login.password.get_secret_value(), login.zone))
+
+    @agent.tool_plain(requires_approval=True)
+    def log_in_all(logins: list[Login]):
+        ran.append(logins)
+
+    paused = toolset.resume_sync(agent, agent.run_sync("Go"))
+    [approval] = paused.ids
+    w.edit(approval, w.approvals.get(approval)["payload"]["input"] | change)
+    assert toolset.resume_sync(agent, paused.dumps()).output == "Done."
+    assert ran == ([runs_with] if runs_with else [])
+    assert ("a person edited its arguments" in str(script.told)) == (runs_with is None)
+
+
+def test_a_call_through_a_gate_tool_is_not_offered_for_editing(w):
+    ops, ran = Capability(id="ops"), []
+
+    @ops.tool_plain(requires_approval=True)
+    def restart(zone: str) -> str:
+        ran.append(zone)
+        return "Restarted."
+
+    def answer(messages, info):
+        call = ToolCallPart(info.function_tools[0].name, {"tool_name": "restart", "args_json": '{"zone": "eu"}'})
+        return ModelResponse(parts=[TextPart("Done.") if ran else call])
+
+    toolset = w.toolset()
+    agent = Agent(
+        FunctionModel(answer), capabilities=[ops.with_authority("none")], output_type=[str, DeferredToolRequests]
+    )
+    paused = toolset.resume_sync(agent, agent.run_sync("Go"))
+    with pytest.raises(AssertionError, match="cannot change"):
+        w.edit(w.pending(), {"zone": "us"})
+    w.approvals.approve(w.pending())
+    assert (toolset.resume_sync(agent, paused.dumps()).output, ran) == ("Done.", ["eu"])
+
+
+def test_a_streamed_run_is_resumed_only_with_validated_arguments(w):
+    toolset, agent = w.toolset(), Agent(TestModel(), output_type=[str, DeferredToolRequests])
+
+    @agent.tool_plain(requires_approval=True)
+    def restart(force: bool = True) -> str:
+        return "Restarted."
+
+    async def story():
+        async with agent.run_stream("Go") as streamed:
+            calls = await streamed.get_output()
+        conversation = Conversation(messages=streamed.all_messages(), deferred_tool_requests=calls)
+        for run in (streamed, Paused(job=w.job, conversation=conversation)):
+            with pytest.raises(UserError, match="run_stream_events"):
+                await toolset.resume(agent, run)
+        async with agent.run_stream_events("Go") as events:
+            last = [event async for event in events][-1]
+        return await toolset.resume(agent, last.result)
+
+    assert w.approvals.get(*asyncio.run(story()).ids)["payload"]["input"] == {"force": True}
+
+
+def test_too_many_pending_approvals_are_told_and_use_no_key(w):
+    note, key = w.action(requiresApproval=True), w.server.settings["ANLYON_AGENT_KEY"]
+    toolset = w.toolset(note, client=w.server.client(key, retry=RetryConfig(initial_delay=0.001, max_delay=0.001)))
+    agent, ran = with_restart(toolset, [(note, {"text": "x"})], [("restart", {"zone": "eu"})])
+    w.server.agent.approvals.request(title="So that there is a count")
+    recount = "UPDATE tallies SET count = count + {} WHERE list = 'approvals' AND state = 'pending'"
+    w.server.sql(recount.format(1000))
+    try:
+        assert toolset.resume_sync(agent, agent.run_sync("Go")).output == "Done."
+    finally:
+        w.server.sql(recount.format(-1000))
+    action, local = agent.script.told
+    assert re.match("This call was not carried out.*1000 approvals pending", action)
+    assert re.match("This was not done, because nobody could be asked.*1000 approvals pending", local)
+    assert (ran, w.server.agent.actions.invocations(action=note).data) == ([], [])
+    assert isinstance(toolset.resume_sync(agent, agent.run_sync("Go")), Paused)
+
+
+def test_a_pause_that_outlives_erasure_runs_nothing_and_sends_nothing_again(w):
+    note = w.action(requiresApproval=True)
+    toolset, calls = w.toolset(note), [(note, {"text": "x"}), ("restart", {"zone": "eu"}, "local")]
+    agent, ran = with_restart(toolset, calls)
+    paused = toolset.resume_sync(agent, agent.run_sync("Go"))
+    local, [sent] = paused.approvals["local"], w.server.agent.actions.invocations(action=note)
+    w.edit(local, {"zone": "us"})
+    w.edit(sent["approvalId"], {"text": "y"})
+    w.age(note, "8 days")
+    w.server.sql(f"UPDATE approvals SET decided_at = decided_at - interval '8 days' WHERE id = '{local}'")
+    for table in ("invocations", "approvals"):  # erasure stops at the first young row
+        w.server.sql(f"UPDATE {table} SET created_at = created_at - interval '8 days'")
+    with w.server.erasing():
+        while not all(w.approvals.get(one)["payload"].get("erased") for one in (local, sent["approvalId"])):
+            time.sleep(0.1)
+
+    assert toolset.resume_sync(agent, paused.dumps()).output == "Done."
+    assert ("it was erased" in str(agent.script.told), ran) == (True, [])
+    resumed = next(one for one in agent.script.told if isinstance(one, dict))
+    repeated, reworded = w.run(note, {"text": "x"}, {"text": "z"})
+    assert resumed == repeated
+    assert (sorted(resumed), resumed["grade"]) == (["grade", "guidance", "invocationId"], "acknowledged")
+    assert ("been erased" in resumed["guidance"], "already exists" in reworded["guidance"]) == (True, True)
+    assert w.got == [{"text": "y"}]
 
 
 def test_one_approval_never_covers_a_second_call(w):

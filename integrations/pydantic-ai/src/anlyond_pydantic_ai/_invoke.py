@@ -16,8 +16,8 @@ from ._server import Json, Server
 METADATA = "anlyond"
 
 _NO_EFFECT = ("refused", "failed")
-# createdAt is cut to whole milliseconds.
-_CLOCK_STEP = 0.001
+# The SDK does not say that an answer is a repeat, so its age must, by two clocks that may be this many seconds apart.
+_CLOCK_SKEW = 2
 # About as long in all as the server lets an invoke wait.
 _PAUSES_FOR_A_SEND = (0.02, 0.05, 0.1, 0.2, 0.5, *[1] * 19)
 
@@ -30,9 +30,9 @@ async def invoke(server: Server, action: str, given: Json, key: str | None) -> J
         raise ModelRetry(f"The input cannot be written as JSON: {str(error)!a}") from error
     began = time.time()
     receipt, fault = await _ask(server, action, given, key)
-    # A refusal or a failure of this very call is its answer. An older one gives up the key. If the
-    # clocks disagree, the worst is one needless try, or one old answer, about something with no effect.
-    older = fault is not None or datetime.fromisoformat(receipt["createdAt"]).timestamp() < began - _CLOCK_STEP
+    # A refusal or a failure of this very call is its answer. An older one gives up the key. If the clocks
+    # are further apart, the worst is one needless try, or one old answer, about something with no effect.
+    older = fault is not None or datetime.fromisoformat(receipt["createdAt"]).timestamp() < began - _CLOCK_SKEW
     if key and older and receipt["grade"] in _NO_EFFECT and not await _cancelled(server, receipt):
         earlier = receipt
         receipt, fault = await _ask(server, action, given, key, retry_of=earlier["id"])
@@ -86,8 +86,10 @@ def account(receipt: Json, *, differs: bool) -> Json:
         )
     if receipt["body"] is not None:
         told["body"] = receipt["body"]
-    if receipt["edit"]:
-        told["edit"] = {"to": receipt["edit"]["to"]}
+    # Only what was changed: the rest has the fixed members. An erased edit has nothing.
+    edit = receipt["edit"] or {"from": {}, "to": {}}
+    if changed := {name: value for name, value in edit["to"].items() if edit["from"].get(name) != value}:
+        told["edit"] = {"to": changed}
     return told
 
 

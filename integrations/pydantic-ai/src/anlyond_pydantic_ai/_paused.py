@@ -17,8 +17,11 @@ from pydantic_ai import (
     UserError,
 )
 
+from ._edits import Edits
 from ._invoke import METADATA, account
 from ._server import Json, Server
+
+NOT_AFTER_RUN_STREAM = "run_stream does not validate a call that waits. Use run_stream_events, and resume its result."
 
 
 @dataclass(kw_only=True)
@@ -66,7 +69,7 @@ class Answers:
     def __init__(self, server: Server, paused: Paused, others: DeferredToolResults | None) -> None:
         self._server = server
         self.paused = replace(paused, approvals=dict(paused.approvals))
-        self.results = DeferredToolResults()
+        self.results, self.edits = DeferredToolResults(), Edits()
         if others:
             if others.approvals or not _invocations(paused).keys().isdisjoint(others.calls):
                 raise UserError("anlyond answers approvals and actions. Give results only for your own deferred calls.")
@@ -113,12 +116,15 @@ class Answers:
         if approval["payload"].get("erased"):  # what was approved can no longer be told
             return ToolDenied("This was not done, because its approval is so old that it was erased; tell the user.")
         self.results.metadata[call.tool_call_id] = {"approvalId": approval["id"]}
-        return ToolApproved(override_args=_edited(call, approval["edit"]) if approval["edit"] else None)
+        return self.edits.approve(call, approval["edit"]) if approval["edit"] else ToolApproved()
 
     async def _ask(self, call: ToolCallPart, expires_in: int | None) -> Json:
         conversation = self.paused.conversation
         # People and policies see what the tool will get: its defaults, and true where the model wrote "yes".
-        arguments = self.paused.output.validated_args.get(call.tool_call_id, call.args_as_dict())
+        if (arguments := self.paused.output.validated_args.get(call.tool_call_id)) is None:
+            raise UserError(NOT_AFTER_RUN_STREAM)
+        # Pydantic AI takes no edit of a call that is made through one of its gate tools.
+        editable = "pydantic_ai.gate_tool" not in self.paused.output.metadata.get(call.tool_call_id, {})
         # The key names this one call. Nothing records that a local tool has run, so
         # with a key that a later call could share, one approval would run it twice.
         moments = [str(message.timestamp and message.timestamp.timestamp()) for message in conversation.messages]
@@ -126,23 +132,11 @@ class Answers:
         approval: Json = await self._server.call(
             self._server.client.approvals.request,
             title=f'Run tool "{call.tool_name}"',
-            payload={"tool": call.tool_name, "job": self.paused.job, "editable": True, "input": arguments},
+            payload={"tool": call.tool_name, "job": self.paused.job, "editable": editable, "input": arguments},
             expires_in_seconds=expires_in,
             idempotency_key="tool-" + hashlib.sha256(identity.encode()).hexdigest(),
         )
         return approval
-
-
-def _edited(call: ToolCallPart, edit: Json) -> Json:
-    """What was left alone keeps the model's spelling, since bytes and secrets are shown in another."""
-    given = call.args_as_dict()
-
-    def left_alone(name: str) -> bool:
-        # As JSON, because True == 1.
-        before, after = (json.dumps(edit[side].get(name), sort_keys=True) for side in ("from", "to"))
-        return name in given and name in edit["from"] and before == after
-
-    return {name: given[name] if left_alone(name) else value for name, value in edit["to"].items()}
 
 
 def _why_not(approval: Json) -> str:

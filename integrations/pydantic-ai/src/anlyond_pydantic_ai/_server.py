@@ -18,6 +18,7 @@ Json = dict[str, Any]
 
 # The SDK repeats a request after most faults, but not after the server hangs up.
 _TRIES_AFTER_A_HANG_UP = 3
+_CODES_OF_A_FOREIGN_ANSWER = ("PARSE_ERROR", "UNKNOWN_ERROR")
 
 
 class Unanswered(Exception):
@@ -54,7 +55,9 @@ class Server:
             except httpx.TransportError as error:
                 fault = error
             except AnlyonError as error:
-                if error.status is not None and 400 <= error.status < 500:
+                # A proxy's 404 or 429 may answer the repeat of a request that anlyond has recorded.
+                telling = error.code not in _CODES_OF_A_FOREIGN_ANSWER or error.status == 413
+                if telling and error.status is not None and 400 <= error.status < 500:
                     raise
                 fault = error
                 break

@@ -17,12 +17,13 @@ from pydantic_ai import (
     UserError,
 )
 from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.result import StreamedRunResult, StreamedRunResultSync
 from pydantic_core import SchemaValidator, core_schema
 
 from ._action import Action, DepsT, Offer
 from ._invoke import for_the_model, invoke
 from ._keys import name_of, operation_key
-from ._paused import Answers, Paused
+from ._paused import NOT_AFTER_RUN_STREAM, Answers, Paused
 from ._server import Json, Server, Unanswered
 
 OutputT = TypeVar("OutputT")
@@ -117,6 +118,8 @@ class ActionToolset(AbstractToolset[DepsT]):
             deferred_tool_results: The results of calls that tools of your own deferred.
             run_options: Further arguments of `agent.run`, such as `model`.
         """
+        if isinstance(run, StreamedRunResult | StreamedRunResultSync):
+            raise UserError(NOT_AFTER_RUN_STREAM)
         job, deadline = self._job_of(deps), time.monotonic() + wait
         state = Paused.loads(run) if isinstance(run, str | bytes) else run
         while isinstance(state.output, DeferredToolRequests):
@@ -130,6 +133,8 @@ class ActionToolset(AbstractToolset[DepsT]):
                 if not answers.complete:
                     return answers.paused
                 options: Json = {"deps": deps, "deferred_tool_results": answers.results, **run_options}
+                if answers.edits.approved:
+                    options["capabilities"] = [answers.edits, *(options.get("capabilities") or ())]
                 state = await agent.run(conversation=paused.conversation, **options)
             except Unanswered as error:
                 error.paused = answers.paused
