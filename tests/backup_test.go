@@ -8,7 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/tidwall/gjson"
+
+	"anlyond/internal/localpg"
+	"anlyond/internal/vault"
 )
 
 // documented returns the commands under a heading of docs/backup.md: those that back up, and those that restore.
@@ -74,7 +78,8 @@ func TestTheDocumentedBackupOfYourOwnPostgres(t *testing.T) {
 	w.run("backup", dir).failed(t, "pg_dump")
 	w.env = append(w.env, "RESTORED_URL="+databaseURL("anlyond_restored"))
 	must(cluster.Exec(t.Context(), `DROP DATABASE IF EXISTS anlyond_restored`))
-	w.survivesRestore(func() { w.shell(dir, backUp) }, func() { w.shell(dir, restore) })
+	w.survivesRestore(func() { w.shell(dir, "umask 022\n"+backUp) }, func() { w.shell(dir, restore) })
+	equal(t, "the dump's mode", must(os.Stat(filepath.Join(dir, "anlyond.dump"))).Mode(), 0o600)
 }
 
 func TestTheDocumentedBackupOfTheEmbeddedDatabase(t *testing.T) {
@@ -85,7 +90,36 @@ func TestTheDocumentedBackupOfTheEmbeddedDatabase(t *testing.T) {
 	w.populate().survivesRestore(func() { w.shell(dir, backUp) }, func() {
 		w.run("backup", filepath.Join(dir, "anlyond-backup")).failed(t, "exists already")
 		w.run("serve", "--data-dir", filepath.Join(dir, "anlyond-backup")).failed(t, "run `anlyond restored`")
+		must(os.Stat(filepath.Join(dir, "anlyond-backup/postgres/backup_label"))) // which Postgres takes away as it starts
 		must(0, os.RemoveAll(dataDir))
 		w.shell(dir, restore)
 	})
+}
+
+func TestABackupLeavesItsSourceAsItWasAndSaysWhatItLacks(t *testing.T) {
+	w, dataDir := embeddedWorld(t)
+	to, keyFile := filepath.Join(filepath.Dir(dataDir), "backup"), filepath.Join(dataDir, "root-key")
+	// As the released version runs it.
+	running := must(localpg.Start(t.Context(), dataDir))
+	t.Cleanup(running.Stop)
+	must(0, running.Publish())
+	w.dbURL, w.db = running.URL, must(pgxpool.New(t.Context(), running.URL))
+	t.Cleanup(w.db.Close)
+	w.load(string(must(os.ReadFile("testdata/schema-6.sql"))))
+
+	must(0, os.WriteFile(keyFile, []byte(gjson.GetBytes(must(os.ReadFile("testdata/schema-6.json")), "rootKey").Str), 0o600))
+	equal(t, "with its key", w.run("backup", to+"-whole"), outcome{})
+	equal(t, "the schema", w.count(`SELECT max(version_id) FROM goose_db_version`), 6)
+	must(0, os.WriteFile(keyFile, []byte(vault.GenerateRootKey()), 0o600))
+	equal(t, "with a stale key", strings.Contains(w.run("backup", to+"-keyless").stderr, "ANLYON_ROOT_KEY"), true)
+
+	held := must(w.db.Begin(t.Context())) // so that it cannot finish first
+	defer held.Rollback(t.Context())      //nolint:errcheck // its server is about to stop
+	must(held.Exec(t.Context(), `LOCK root_key`))
+	interrupted := launch(t, w.env, "backup", to)
+	eventually(t, "the copy to begin", func() bool { return len(must(filepath.Glob(to+".unfinished-*/postgres/base"))) > 0 })
+	interrupted.signal(os.Interrupt)
+	eventually(t, "it to stop", interrupted.hasExited)
+	eventually(t, "nothing to follow the WAL", func() bool { return w.count(`SELECT count(*) FROM pg_replication_slots`) == 0 })
+	equal(t, "halves left", len(must(filepath.Glob(to+".*"))), 0)
 }

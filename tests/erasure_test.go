@@ -3,8 +3,6 @@ package tests
 import (
 	"encoding/base64"
 	"fmt"
-	"io"
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -58,13 +56,6 @@ func (m *markers) email(name string) object {
 	return object{"to": []string{m.in(name+"to") + "@example.com"}, "subject": m.in(name + "subject"), "text": m.in(name + "text")}
 }
 
-func repeatBody(status int) http.HandlerFunc {
-	return func(rw http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		reply(status, string(body))(rw, r)
-	}
-}
-
 func TestErasureLeavesNoWordOrRecipientAndEveryReceipt(t *testing.T) {
 	w, m := notesWorld(t), &markers{}
 	w.refunds(nil)
@@ -74,7 +65,7 @@ func TestErasureLeavesNoWordOrRecipientAndEveryReceipt(t *testing.T) {
 	w.declare("lookup", object{"method": "GET"}).is(201)
 	w.declare("slug", object{"verify": object{"url": notesAPI + "/notes/{{response.id}}", "status": 200}}).is(201)
 	w.policy(object{"matchActionName": "note", "condition": `{"a": true}[string(input.text)]`})
-	subscriber := w.subscribe(object{"eventTypes": []string{"approval.requested"}}).answers(repeatBody(410))
+	subscriber := w.subscribe(object{"eventTypes": []string{"approval.requested"}}).answers(reply(410, m.in("subscriber")))
 	question := w.agent.with("Idempotency-Key", "q").post("/approvals", object{"title": m.in("title"), "description": m.in("description"), "payload": object{"p": m.in("payload")}}).is(201)
 	subscriber.await(1)
 	w.deadLetters(1)
@@ -189,6 +180,15 @@ func TestErasureLeavesNoWordOrRecipientAndEveryReceipt(t *testing.T) {
 			t.Errorf("%s: %v", change, err)
 		}
 	}
+
+	// A dead letter that is redelivered gets a new answer, which goes in its turn.
+	w.operator.call("PATCH", subscriber.path, object{"enabled": true}).is(200)
+	w.operator.post("/dlq/retry-all", nil).is(200, "retriedCount", 1)
+	answers := func() int { return w.count(`SELECT count(*) FROM messages WHERE response_body <> '[erased]'`) }
+	eventually(t, "the new answer", func() bool { return answers() == 1 })
+	w.exec(`UPDATE messages SET updated_at = now() - interval '91 days'; UPDATE erasure_waits SET due_at = now()`)
+	w.sweep()
+	equal(t, "subscribers' answers", answers(), 0)
 }
 
 func TestErasureWaitsForWhatIsOpenAndLateNewsStillCounts(t *testing.T) {

@@ -105,6 +105,8 @@ func TestTheRootKeyIsRotatedUnderLoadAndNoSendFails(t *testing.T) {
 	load.replace(0, both)
 	operator = operator.at(load.replicas[0])
 	putSecret(operator, resendKey, "api.resend.com") // under the old key, which is all that the other replica has
+	// The released version would leave one in place when it changes the value.
+	equal(t, "marks before any rotation", w.count(`SELECT count(mark) FROM secrets`), 0)
 	w.rotate(both, "--wait", "0s").failed(t, load.replicas[1].await(`"replica":"([^"]+)"`))
 	w.rotate(rootKeys(fresh)).failed(t, "NEW,OLD")
 	equal(t, "under the old key", w.opensWith(old), 4)
@@ -196,13 +198,18 @@ func TestTheEmbeddedRootKeyIsRotatedByOneCommand(t *testing.T) {
 	w.populate()
 	load := w.keepSending(w.server)
 	first := read("root-key")[0]
+	w.db = must(pgxpool.New(t.Context(), read("database-url")[0]))
+	// A server of the released version announces no key, and could not start on a file with two.
+	w.exec(`INSERT INTO replicas VALUES (gen_random_uuid(), now() + interval '1 hour')`)
+	w.run("root-key", "rotate", "--wait", "0s").failed(t, "nothing was changed")
+	equal(t, "the key after a refusal", strings.Join(read("root-key"), " "), first)
+	w.exec(`DELETE FROM replicas WHERE root_keys IS NULL`)
 	w.run("root-key", "rotate").succeeded(t)
 	load.more().stop()
 	second := read("root-key")[0]
 	equal(t, "a new key, alone", second != first && len(read("root-key")) == 1, true)
 
 	// Both it and the server are killed once the database needs the new key.
-	w.db = must(pgxpool.New(t.Context(), read("database-url")[0]))
 	held := must(w.db.Begin(t.Context()))
 	must(held.Exec(t.Context(), `SELECT FROM environments FOR UPDATE`))
 	rotating := launch(t, w.env, "root-key", "rotate")

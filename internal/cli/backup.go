@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"anlyond/internal/localpg"
+	"anlyond/internal/vault"
 )
 
 // A data directory with this file is a backup, and is not served until `restored` has run on it.
@@ -22,26 +23,38 @@ func (c backup) Run(ctx context.Context) error {
 	if c.Storage.DatabaseURL != "" || c.Storage.DatabaseURLFile != "" {
 		return errors.New("this copies the embedded database, and ANLYON_DATABASE_URL is set: back that one up with pg_dump")
 	}
-	s, err := c.Storage.openExisting(ctx)
+	// The one before an upgrade is made with the new version, and must still suit the old.
+	s, err := c.Storage.inspect(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.close()
 	return localpg.Alone(ctx, s.dataDir, func() error {
 		return localpg.Copy(ctx, s.dataDir, s.pool.Config().ConnString(), c.To, func(staging string) error {
-			switch key, err := os.ReadFile(filepath.Join(s.dataDir, keptKeyFile)); {
-			case errors.Is(err, os.ErrNotExist):
-				fmt.Fprintln(os.Stderr, "The data directory has no root key, so the backup has none. It needs ANLYON_ROOT_KEY as that is now.")
-			case err != nil:
+			if err := s.copyKeptKey(ctx, staging); err != nil {
 				return err
-			default:
-				if err := localpg.Keep(filepath.Join(staging, keptKeyFile), string(key)); err != nil {
-					return err
-				}
 			}
 			return localpg.Keep(filepath.Join(staging, backupFile), "Run `anlyond restored` on this directory before you serve it.\n")
 		})
 	})
+}
+
+// copyKeptKey warns if the copy will not start on that alone, as after a rotation to a key that was set by hand.
+func (s *storage) copyKeptKey(ctx context.Context, to string) error {
+	key, err := os.ReadFile(filepath.Join(s.dataDir, keptKeyFile))
+	if err == nil {
+		err = localpg.Keep(filepath.Join(to, keptKeyFile), string(key))
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if root, _ := vault.ParseRootKey(string(key)); root != nil {
+		if fits, err := root.Fits(ctx, s.pool); fits || err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(os.Stderr, "The database's root key is not in the data directory, so the backup lacks it. Keep ANLYON_ROOT_KEY as that is now.")
+	return nil
 }
 
 // refuseBackup keeps a server from sending what was waiting then, and may have gone out since.

@@ -65,7 +65,8 @@ func (c rotateRootKey) rotateKept(ctx context.Context, s *storage) error {
 	if err != nil {
 		return err
 	}
-	if _, err := vault.Open(ctx, s.pool, root); err != nil {
+	before, err := vault.Open(ctx, s.pool, root)
+	if err != nil {
 		return err
 	}
 	path, retiredPath := s.keptKeyFlags().RootKeyFile, filepath.Join(s.dataDir, retiredKeysFile)
@@ -74,16 +75,22 @@ func (c rotateRootKey) rotateKept(ctx context.Context, s *storage) error {
 		return err
 	}
 	keys := vault.SplitRootKey(setting)
-	if len(keys) == 1 { // or else an earlier run was interrupted
+	interrupted := len(keys) > 1
+	if !interrupted {
 		keys = slices.Insert(keys, 0, vault.GenerateRootKey())
 	}
 	if err := keepKeys(path, keys); err != nil {
 		return err
 	}
-	if root, err = s.keptRootKey(ctx); err != nil {
+	both, err := s.keptRootKey(ctx)
+	if err != nil {
 		return err
 	}
-	if _, err := c.rotate(ctx, s, root); err != nil {
+	if _, err := c.rotate(ctx, s, both); err != nil {
+		// The server that is behind may be too old to start on two keys. The new one goes only if the database is seen not to need it.
+		if _, behind := errors.AsType[*vault.BehindError](err); behind && !interrupted && before.CheckRootKey(ctx, s.pool) == nil {
+			return errors.Join(err, keepKeys(path, keys[1:]))
+		}
 		return err
 	}
 	retired, err := os.ReadFile(retiredPath)
@@ -115,7 +122,7 @@ func (c rotateRootKey) rotate(ctx context.Context, s *storage, root *vault.RootK
 		case behind && time.Now().Before(deadline):
 			continue
 		case behind:
-			return nil, fmt.Errorf("%w\nGive each both keys, as NEW,OLD in ANLYON_ROOT_KEY, and run this again. Each logs its id as it starts", err)
+			return nil, fmt.Errorf("%w\nUpgrade any that is of an older version, give each both keys, as NEW,OLD in ANLYON_ROOT_KEY, and run this again. Each logs its id as it starts", err)
 		case err != nil:
 			return nil, fmt.Errorf("%w\nIt did not finish: keep both keys, and run it again", err)
 		}

@@ -48,9 +48,6 @@ func (c serve) Run(ctx context.Context) error {
 		return err
 	}
 	defer store.close()
-	if err := store.refuseBackup(); err != nil {
-		return err
-	}
 	s, err := store.newServer(ctx, config)
 	if err != nil {
 		return err

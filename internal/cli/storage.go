@@ -123,6 +123,10 @@ func (f storageFlags) embed(ctx context.Context, s *storage, share bool) (url st
 		// Someone who forgot to set the URL must not think that this changed their real database.
 		fmt.Fprintf(os.Stderr, "ANLYON_DATABASE_URL is not set, so this makes an embedded database in %s.\n", s.dataDir)
 	}
+	// Before Postgres starts on it, so that a mistake leaves a backup as it was.
+	if err := s.refuseBackup(); err != nil && !share {
+		return "", err
+	}
 	s.embedded, err = localpg.Start(ctx, s.dataDir)
 	if running, ok := errors.AsType[*localpg.InUseError](err); ok && share {
 		return running.URL, nil

@@ -1,12 +1,14 @@
 package localpg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Copy makes the new directory to a data directory with the database of dir, whose server is running at
@@ -18,9 +20,9 @@ func Copy(ctx context.Context, dir, address, to string, finish func(staging stri
 	if _, err := os.Lstat(to); !errors.Is(err, os.ErrNotExist) {
 		return errors.Join(err, fmt.Errorf("%s exists already: name a new directory", to))
 	}
-	server, err := url.Parse(address)
+	server, err := pgconn.ParseConfig(address)
 	if err != nil {
-		return errors.New("the embedded database's address is not valid")
+		return err
 	}
 	source := &Server{dir: dir}
 	if source.Binaries, err = findBinaries(ctx, source.path("postgres")); err != nil {
@@ -35,18 +37,27 @@ func Copy(ctx context.Context, dir, address, to string, finish func(staging stri
 	}
 	defer os.RemoveAll(staging)
 
-	password, _ := server.User.Password()
+	// By default pg_basebackup forks a process for the WAL, which outlives it when it is interrupted, and follows the
+	// server for ever. So it fetches the WAL at the end, and this connection's slot keeps that until then.
+	conn, err := pgconn.ConnectConfig(ctx, server)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if err := conn.Exec(ctx, `SELECT pg_create_physical_replication_slot('backup_' || pg_backend_pid(), immediately_reserve => true, temporary => true)`).Close(); err != nil {
+		return err
+	}
 	cluster := filepath.Join(staging, "postgres")
 	if err := os.Mkdir(cluster, 0o700); err != nil {
 		return err
 	}
-	backup := source.command(ctx, "pg_basebackup", "--pgdata", cluster, "--checkpoint", "fast", "--no-password",
-		"--host", server.Hostname(), "--port", server.Port(), "--username", server.User.Username())
-	backup.Env = append(backup.Env, "PGPASSWORD="+password)
+	backup := source.command(ctx, "pg_basebackup", "--pgdata", cluster, "--checkpoint", "fast", "--wal-method", "fetch", "--no-password",
+		"--host", server.Host, "--port", fmt.Sprint(server.Port), "--username", server.User)
+	backup.Env = append(backup.Env, "PGPASSWORD="+server.Password)
 	if output, err := backup.CombinedOutput(); err != nil {
-		return fmt.Errorf("pg_basebackup: %w\n%s", err, output)
+		return fmt.Errorf("pg_basebackup: %w\n%s", cmp.Or(ctx.Err(), err), output)
 	}
-	if err := errors.Join(Keep(filepath.Join(staging, "database-password"), password), finish(staging)); err != nil {
+	if err := errors.Join(Keep(filepath.Join(staging, "database-password"), server.Password), finish(staging)); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, to); err != nil {

@@ -1,6 +1,7 @@
 package localpg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -26,7 +27,9 @@ func Keep(path, content string) error {
 		return err
 	}
 	// Root must leave it readable to a server that runs as someone else.
-	if info, _ := os.Stat(path); info != nil && os.Geteuid() == 0 {
+	present, _ := os.Stat(path)
+	dir, _ := os.Stat(filepath.Dir(path))
+	if info := cmp.Or(present, dir); info != nil && os.Geteuid() == 0 {
 		owner := info.Sys().(*syscall.Stat_t)
 		if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 			return err

@@ -26,6 +26,12 @@ func HasRootKey(ctx context.Context, q db.Querier) (bool, error) {
 	return db.Value[bool](ctx, q, `SELECT EXISTS (SELECT FROM root_key)`)
 }
 
+// Fits reports whether the key that the database seals under, if any, is among these. It reads every released schema.
+func (r *RootKey) Fits(ctx context.Context, q db.Querier) (bool, error) {
+	fingerprint, err := db.Value[[]byte](ctx, q, `SELECT (SELECT fingerprint FROM root_key)`)
+	return fingerprint == nil || r.find(fingerprint) != nil, err
+}
+
 // meet reads what the database needs, and fails unless all of that is held.
 func (v *Vault) meet(ctx context.Context, q db.Querier, locking string) (*need, error) {
 	needed, err := db.Find[need](ctx, q, "root key", "", selectNeed+locking)

@@ -133,7 +133,7 @@ func (v *Vault) put(ctx context.Context, change *environments.Change, name strin
 	return secret, nil
 }
 
-// seal also returns the mark to keep, if the secret has this value already.
+// seal also returns the mark to keep, if the secret has had this value since an earlier root key.
 func (v *Vault) seal(ctx context.Context, change *environments.Change, name, value string) (ciphertext []byte, mark *string, err error) {
 	sealing, err := v.sealingKey(ctx, change)
 	if err != nil {
@@ -143,7 +143,7 @@ func (v *Vault) seal(ctx context.Context, change *environments.Change, name, val
 	if err != nil {
 		return nil, nil, err
 	}
-	if was == value {
+	if was == value && wasMarked != sealing.mark(change.ID, value) {
 		mark = &wasMarked
 	}
 	ciphertext, err = sealing.seal(change.ID, name, value)
