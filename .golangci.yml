@@ -26,10 +26,10 @@ linters:
         ground:
           list-mode: lax
           files:
-            - '**/internal/{problem,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,tracing,erasure,replicas,jobs}/**'
+            - '**/internal/{problem,release,text,money,ids,strictjson,strictyaml,batch,room,db,tally,localpg,journal,environments,auth,idempotency,egress,tracing,erasure,replicas,jobs}/**'
           allow: [anlyond/internal/problem, anlyond/internal/text, anlyond/internal/ids, anlyond/internal/batch, anlyond/internal/db,
                   anlyond/internal/auth, anlyond/internal/tally, anlyond/internal/journal, anlyond/internal/environments, anlyond/internal/idempotency,
-                  anlyond/internal/tracing]
+                  anlyond/internal/tracing, anlyond/internal/release]
           deny:
             - {pkg: anlyond, desc: the ground imports only the ground}
         providers:

@@ -8,7 +8,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -X anlyond/internal/cli.release={{ .Version }}"]
+    ldflags: ["-s -X anlyond/internal/release.name={{ .Version }}"]
 
 archives:
   - formats: [tar.gz]

@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 # For `anlyond --version`, since .git is not copied.
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X anlyond/internal/cli.release=$VERSION" -o /anlyond ./cmd/anlyond
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X anlyond/internal/release.name=$VERSION" -o /anlyond ./cmd/anlyond
 
 # The image has no Postgres: give it ANLYON_DATABASE_URL and ANLYON_ROOT_KEY.
 FROM scratch

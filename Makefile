@@ -16,7 +16,7 @@ run: build
 	@exec bin/anlyond dev
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X anlyond/internal/cli.release=$(VERSION)' -o bin/anlyond ./cmd/anlyond
+	CGO_ENABLED=0 go build -ldflags '-X anlyond/internal/release.name=$(VERSION)' -o bin/anlyond ./cmd/anlyond
 
 # Archives for Linux and macOS, and their checksums, in dist/. A snapshot needs no tag or remote, and publishes nothing.
 release:

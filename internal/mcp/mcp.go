@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"anlyond/internal/api"
+	"anlyond/internal/release"
 	"anlyond/internal/tracing"
 )
 
@@ -26,8 +27,7 @@ type door struct {
 // Handler serves MCP without sessions, so that any replica can take any request. Requests must have passed the API's Admit.
 func Handler(services *api.API) http.Handler {
 	d := &door{API: services, tools: map[string]tool{}}
-	info, _ := debug.ReadBuildInfo()
-	server := sdk.NewServer(&sdk.Implementation{Name: "anlyond", Version: info.Main.Version}, &sdk.ServerOptions{
+	server := sdk.NewServer(&sdk.Implementation{Name: "anlyond", Version: release.Name()}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	for _, t := range slices.Concat(d.actionTools(), d.approvalTools()) {

@@ -7,7 +7,6 @@ package tracing
 import (
 	"context"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -20,6 +19,8 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
+
+	"anlyond/internal/release"
 )
 
 const (
@@ -51,10 +52,9 @@ func FromEnvironment(ctx context.Context, replica uuid.UUID, log zerolog.Logger)
 		return nil
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn().Err(err).Msg("tracing") }))
-	info, _ := debug.ReadBuildInfo()
 	// The provider reports a mistake in the variables that this reads.
 	described, _ := resource.New(ctx, resource.WithAttributes(
-		attribute.String("service.name", "anlyond"), attribute.String("service.version", info.Main.Version), attribute.Stringer("service.instance.id", replica),
+		attribute.String("service.name", "anlyond"), attribute.String("service.version", release.Name()), attribute.Stringer("service.instance.id", replica),
 	), resource.WithFromEnv())
 	// A batcher drops spans when its queue is full, so no request ever waits for the collector.
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(collector), sdk.WithResource(described), sdk.WithIDGenerator(idGenerator{}))
