@@ -26,12 +26,12 @@ release:
 test:
 	go test -count=1 $(GO_TEST_FLAGS) ./...
 
-# The example agent and the official SDK, at the oldest version that we support and at the newest; and schemathesis.
+# The example agent and the official SDK, at the oldest version that we support and, if there is one, at a newer; and schemathesis.
 test-sdk: build .venv/installed
 	.venv/bin/pip install --quiet anlyon==0.6.0
-	.venv/bin/pytest tests/sdk --ignore tests/sdk/test_contract.py
-	.venv/bin/pip install --quiet --upgrade anlyon
 	.venv/bin/pytest tests/sdk
+	.venv/bin/pip install --quiet --upgrade anlyon
+	.venv/bin/pip freeze | grep -qx anlyon==0.6.0 || .venv/bin/pytest tests/sdk --ignore tests/sdk/test_contract.py
 
 # The console, in the Chromium on the PATH.
 test-browser: build .venv/installed

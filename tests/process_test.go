@@ -123,6 +123,7 @@ func (p *process) ready() *process {
 func (p *process) signal(signal os.Signal) { _ = p.command.Process.Signal(signal) }
 
 func (p *process) stop() (exitCode int) {
+	httpClient.CloseIdleConnections() // or it would wait for them
 	p.signal(syscall.SIGTERM)
 	<-p.exited
 	return p.command.ProcessState.ExitCode()

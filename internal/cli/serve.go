@@ -73,7 +73,7 @@ func (c serve) config() (config server.Config, err error) {
 	if config.EraseAfter, err = eraseAfter(strings.TrimSpace(c.EraseAfter)); err != nil {
 		return config, fmt.Errorf("ANLYON_ERASE_AFTER: %w", err)
 	}
-	config.RereadRootKey = c.reread
+	config.RereadRootKey, config.Lull = c.reread, 500*time.Millisecond
 	config.RootKey, err = c.rootKeyFlags.parse()
 	return config, err
 }

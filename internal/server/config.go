@@ -25,6 +25,8 @@ type Config struct {
 	EgressAllow []netip.Prefix
 	// EraseAfter is how long what has ended keeps its contents; for good if it is zero.
 	EraseAfter time.Duration
+	// Lull is how long a stopping server waits for a connection to be used again, before it cuts it.
+	Lull time.Duration
 	// PublicURL is where people reach the console, or "" if it is not known.
 	PublicURL string
 	Log       zerolog.Logger

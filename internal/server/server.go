@@ -113,8 +113,7 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 
 	running, ctx := errgroup.WithContext(ctx)
 	web, metrics := s.httpServer(s.router()), s.httpServer(promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
-	idle := &idleConnections{all: map[net.Conn]bool{}}
-	web.ConnState = idle.track
+	open := watchConnections(web)
 	running.Go(func() error { return serve(web, listener) })
 	if metricsListener != nil {
 		running.Go(func() error { return serve(metrics, metricsListener) })
@@ -128,9 +127,9 @@ func (s *Server) Run(ctx context.Context, listener, metricsListener net.Listener
 	s.config.Log.Info().Msg("stopping, once the sends in flight have finished")
 	grace, cancel := context.WithTimeout(living, shutdownTimeout)
 	defer cancel()
+	open.part(grace, s.config.Lull)
 	s.API.Invocations.Close()
 	s.API.Webhooks.Close()
-	idle.stop()
 	var stopping errgroup.Group
 	stopping.Go(func() error { return web.Shutdown(grace) })
 	stopping.Go(func() error { return s.jobs.Stop(grace) })
