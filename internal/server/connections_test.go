@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// keptAlive returns a connection to a watched server, and a function that makes one request on it.
-func keptAlive(t *testing.T) (*httptest.Server, *connections, net.Conn, func() *http.Response) {
+// keptAlive returns a connection to a watched server, and a function that makes one request on it and reports whether it was told to close.
+func keptAlive(t *testing.T) (*httptest.Server, *connections, net.Conn, func() bool) {
 	server := httptest.NewUnstartedServer(http.NotFoundHandler())
 	watched := watchConnections(server.Config)
 	server.Start()
@@ -23,23 +23,19 @@ func keptAlive(t *testing.T) (*httptest.Server, *connections, net.Conn, func() *
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
-	return server, watched, conn, func() *http.Response {
+	return server, watched, conn, func() bool {
 		_, _ = io.WriteString(conn, "HEAD / HTTP/1.1\r\nHost: a\r\n\r\n")
 		response, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: http.MethodHead})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return response
+		defer response.Body.Close()
+		return response.Close
 	}
 }
 
 func TestAConnectionInUseIsToldToCloseAndNeverCut(t *testing.T) {
-	server, watched, _, ask := keptAlive(t)
-	closes := func() bool {
-		response := ask()
-		defer response.Body.Close()
-		return response.Close
-	}
+	server, watched, _, closes := keptAlive(t)
 	if closes() {
 		t.Fatal("it was not kept alive")
 	}
@@ -58,7 +54,7 @@ func TestAConnectionInUseIsToldToCloseAndNeverCut(t *testing.T) {
 
 func TestAnUnusedConnectionIsReset(t *testing.T) {
 	server, watched, conn, ask := keptAlive(t)
-	ask().Body.Close()
+	ask()
 	watched.part(t.Context(), 20*time.Millisecond)
 	if err := server.Config.Shutdown(t.Context()); err != nil {
 		t.Fatal(err)
