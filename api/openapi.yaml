@@ -89,7 +89,7 @@ paths:
       description: |
         It makes every change or none, and is safe to repeat. A problem's `details.field` is as in `actions[2].holdSeconds`.
         The body may have 32 MiB and 100 levels.
-        Needs the scopes to read and write each section that is given, and for actions also `actions:govern` and `secrets:read`.
+        Needs `secrets:write` and `secrets:read` for secrets, and likewise for `actions`, `impact-limits`, `policies` and `events`; actions also need `actions:govern` and `secrets:read`.
       parameters:
         - {name: dryRun, in: query, description: Find the changes and the mistakes and keep nothing., schema: {type: boolean}}
         - {name: prune, in: query, description: Delete what a section does not list., schema: {type: boolean}}

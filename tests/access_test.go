@@ -22,7 +22,7 @@ func TestEveryRouteChecksItsScopeAndEnvironment(t *testing.T) {
 		"createLimit": {"name": "n", "dimension": "emails", "period": "day", "amount": 1},
 		"updateLimit": {"amount": 0}, "updateAction": {"enabled": false}, "updatePolicy": {"enabled": false}, "invoke": {"input": email(nil)},
 		"resolveEffect": {"outcome": "failed", "reason": "Not in the log."}, "resolveInvocation": {"outcome": "failed", "evidence": "Not in the log."},
-		"addEffectNote": {"note": "Looking."}, "requestApproval": {"title": "t"},
+		"addEffectNote": {"note": "Looking."}, "requestApproval": {"title": "t"}, "applyConfiguration": {"secrets": []any{}},
 	}
 	scopes := append(strings.Fields(strings.NewReplacer(`"`, "", ",", " ", "[", "", "]", "").Replace(w.operator.get("/auth/identity").text("scopes"))),
 		"actions:invoke", "approvals:decide")
